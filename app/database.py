@@ -40,6 +40,12 @@ def sqlite_engine(path: Path) -> Engine:
     return engine
 
 
+def sync_seldom(engine: Engine) -> None:
+    """For simulated answers: a power cut may lose SQLite's last commits, but cannot corrupt it."""
+    event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA synchronous=NORMAL"))
+    engine.dispose()
+
+
 def postgres_engine(address: str) -> Engine:
     try:
         url = make_url(address)

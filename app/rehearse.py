@@ -19,6 +19,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 
 from jurybox.app.create import create
 from jurybox.app.crowd import Person, Topics
+from jurybox.app.database import sync_seldom
 from jurybox.app.factory import create_app
 from jurybox.app.recruiting import PLATFORMS
 from jurybox.app.screens import shown
@@ -85,6 +86,7 @@ def rehearse(
         create(draft, (Path(study) / CONFIG).read_bytes(), parts, simulated=True)
         stage = _Stage(Topics(texts, settings.questions), seed)
         with open_store(draft, lambda: stage.now) as store:
+            sync_seldom(store.engine)
             with _served(store) as post:
                 stage.run(store, post, participants or 3 * needed + 20, needed)
             with store.writing() as db:

@@ -21,7 +21,7 @@ from jurybox.app.recruiting import PLATFORMS
 from jurybox.app.store import open_store
 from jurybox.corpus_tools.errors import JuryboxError
 from jurybox.corpus_tools.output import PathLike
-from jurybox.corpus_tools.progress import log
+from jurybox.corpus_tools.progress import end_stages, log
 
 if TYPE_CHECKING:
     from flask import Flask
@@ -78,6 +78,7 @@ def serve(
         log_level=LogLevels.error,
     )
     _allow_connections()
+    end_stages()
     threading.Thread(target=announce, daemon=True).start()
     server.serve(target_loader=partial(_load, folder, public_url), wrap_loader=False)
 

@@ -15,6 +15,7 @@ from jurybox.app.study import Study
 from jurybox.app.tables import annotator, answer, assignment, config, item, submission
 from jurybox.corpus_tools.dataset import ANSWER_COLUMNS, Dataset, Question
 from jurybox.corpus_tools.exclusions.apply import exclude
+from jurybox.corpus_tools.exclusions.rules import Rules
 from jurybox.corpus_tools.output import PathLike
 from jurybox.corpus_tools.progress import progress
 
@@ -47,24 +48,13 @@ def read_dataset(store: Store) -> Dataset:
 
 def rule_changes(db: Connection) -> list[dict[str, Any]]:
     """Each change to the exclusion rules that was made after someone had taken part."""
-
-    def shown(rule: str, value: Any) -> Any:
-        return len(value) if rule == "test_annotators" else value  # the ids are not to be released
-
     changes = []
     for old, new in pairwise(db.execute(select(config).order_by(config.c.version))):
-        before, after = old.settings["exclusions"], new.settings["exclusions"]
-        changes += [
-            {
-                "at": datetime.fromtimestamp(new.adopted_at, UTC).isoformat(timespec="seconds"),
-                "submissions": new.submissions,
-                "rule": rule,
-                "before": shown(rule, before.get(rule)),
-                "after": shown(rule, value),
-            }
-            for rule, value in after.items()
-            if new.submissions and value != before.get(rule)
-        ]
+        before, after = (Rules.model_validate(row.settings["exclusions"]) for row in (old, new))
+        at = datetime.fromtimestamp(new.adopted_at, UTC).isoformat(timespec="seconds")
+        if new.submissions:
+            when = {"at": at, "submissions": new.submissions}
+            changes += [when | change for change in after.changes_from(before)]
     return changes
 
 

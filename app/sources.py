@@ -73,16 +73,7 @@ def _under_other_rules(data: Dataset, file: PathLike | Rules) -> Dataset:
         info = {name: fact for name, fact in data.info.items() if name != "aggregates"}
         data = replace(plain, info=info, rules=None)  # its own rules stay in force
     # Rules chosen after seeing the answers are on record, like changes made while hosting.
-    old, new = _shown(data.rules or Rules()), _shown(screening.exclusions)
     when = {"at": "afterwards", "submissions": len(data.submissions)}
-    changes = [
-        when | {"rule": rule, "before": old[rule], "after": new[rule]}
-        for rule in new
-        if old[rule] != new[rule]
-    ]
+    changes = [when | change for change in screening.exclusions.changes_from(data.rules or Rules())]
     info = {**data.info, "rule_changes": [*data.info.get("rule_changes", ()), *changes]}
     return told(exclude(replace(data, info=info), screening.exclusions))
-
-
-def _shown(rules: Rules) -> dict[str, Any]:
-    return rules.model_dump(mode="json") | {"test_annotators": len(rules.test_annotators)}

@@ -1,11 +1,11 @@
-"""Every command that needs no server, on a simulated study of a given size.
+"""Every command and public function that ends by itself, on a small input and on a large one.
 
-    python benchmarks/commands.py [--stories 100 18210] [--models]
+    python benchmarks/commands.py DATA [--stories 100 18210] [--models [ENCODER]]
 
-Stories have 250 words, two questions and six raters. The paper's corpus has 1,821 of them.
-The rehearsal has one participant a story, up to 2,000.
-`--models` times the commands that run a neural model instead, with MiniLM. "Silent" is the longest
-time for which a command printed nothing, when run in a terminal.
+The input is that of `simulated.py`; the paper's corpus has 1,821 stories. A command's time includes
+its imports and loading its SOURCE, and a function's does not. "Silent" is the longest time for
+which either printed nothing in a terminal. `--models` times the jobs that run an encoder or spaCy
+instead. Those take an hour, so the command and the function run at once, on one thread each.
 """
 
 import argparse
@@ -16,60 +16,23 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from termios import tcsetwinsize
 
-TABLE = "answers.csv --items items.csv"
-MODEL = "--model sentence-transformers/all-MiniLM-L6-v2"
-PLAIN = [
-    "--help",
-    "filter items.csv --out filtered.csv",
-    "init study --items items.csv",
-    "rehearse study --participants {participants} --out rehearsal",
-    "status rehearsal",
-    "payments rehearsal --out pay.csv",
-    "top-up rehearsal",
-    "backup rehearsal --out backup.zip",
-    "restore backup.zip --out restored",
-    "export rehearsal --out study-release",
-    f"export {TABLE} --out release",
-    "verify release",
-    "report release --out report",
-    "strategies release --question reader --out strategies",
-    "estimate release --question reader --out estimates.csv",
-    "plan release --question reader --minutes 10",
-    f"compare {TABLE} guesses.csv --question reader",
-]
-MODELS = [
-    f"train {TABLE} --question reader {MODEL} --out run",
-    "predict run items.csv --out predictions.csv",
-    f"explain run {TABLE} --limit 3 --out explanation",
-    f"estimate {TABLE} --question reader {MODEL} --out estimates.csv",
-    f"pretrain items.csv {MODEL} --steps 3 --out genre",
-    f"experiment {TABLE} --question reader {MODEL} --dry-run --out results",
-    "belief tag items.csv --out tags.jsonl",
-]
-# Run in a process of its own, because a child's peak memory starts from its parent's.
-WRITE = """
-import sys, pathlib, pandas, report_speed
-folder = pathlib.Path(sys.argv[1])
-report_speed.write_study(folder, int(sys.argv[2]))
-first = pandas.read_csv(folder / "answers.csv").drop_duplicates("item")
-first.assign(prediction=first["value"])[["item", "prediction"]].to_csv(folder / "guesses.csv")
-"""
+from commands_jobs import MODELS, PLAIN, as_script
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-def measure(command, folder):
-    """Wall seconds, CPU seconds, peak megabytes and the longest silence."""
+def measure(arguments, folder):
+    """Wall seconds, peak megabytes and the longest silence of a Python process."""
     screen, terminal = pty.openpty()
     tcsetwinsize(terminal, (24, 100))
     began = heard = time.perf_counter()
     child = subprocess.Popen(
-        [sys.executable, "-m", "jurybox", *shlex.split(command)],
-        cwd=folder,
-        stdout=terminal,
-        stderr=terminal,
+        [sys.executable, "-P", *arguments], cwd=folder, stdout=terminal, stderr=terminal
     )
     os.close(terminal)
     silence, said = 0.0, b""
@@ -79,31 +42,55 @@ def measure(command, folder):
             said = (said + words)[-2000:]
     _, status, used = os.wait4(child.pid, 0)
     if status:
-        sys.exit(f"jurybox {command} failed:\n{said.decode(errors='replace')}")
-    wall = time.perf_counter() - began
-    return wall, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, silence
+        print(f"{arguments} failed:\n{said.decode(errors='replace')}", file=sys.stderr)
+        return None
+    ended = time.perf_counter()
+    return ended - began, used.ru_maxrss / 1024, max(silence, ended - heard)
+
+
+def run(jobs, python, data, stories, encoder):
+    """The measurements of one interface at one size, in a folder of its own."""
+    found = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch) / "input"
+        # In a process of its own, because a child's peak memory starts from its parent's.
+        writer = Path(__file__).with_name("simulated.py")
+        subprocess.run([sys.executable, writer, data, folder, str(stories)], check=True)
+        for name, *ways in jobs:
+            if not (job := ways[python] and ways[python].replace("ENCODER", encoder)):
+                continue
+            if "sixth.jsonl" in job:
+                tagged = (folder / "tags.jsonl").read_bytes().splitlines(keepends=True)
+                (folder / "sixth.jsonl").write_bytes(b"".join(tagged[: stories // 6]))
+            start = ["-c", as_script(job)] if python else ["-m", "jurybox", *shlex.split(job)]
+            if figures := measure(start, folder):
+                seconds = float((folder / "seconds").read_text()) if python else figures[0]
+                found[name] = seconds, *figures[1:]
+                print(job, stories, *(f"{n:.2f}" for n in found[name]), sep="\t", file=sys.stderr)
+    return found
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
     parser.add_argument("--stories", type=int, nargs="+", default=[100, 18_210])
-    parser.add_argument("--models", action="store_true")
-    options = parser.parse_args()
-    print("| Command | Stories | Wall s | CPU s | Peak MB | Silent s |\n|---|--:|--:|--:|--:|--:|")
-    for stories in options.stories:
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch) / "study"
-            write = [sys.executable, "-c", WRITE, folder, str(stories)]
-            subprocess.run(write, cwd=Path(__file__).parent, check=True)
-            crowd = min(stories, 2_000)
-            for command in MODELS if options.models else PLAIN:
-                wall, cpu, peak, silence = measure(command.format(participants=crowd), folder)
-                name = " ".join(command.split()[:2])
-                print(
-                    f"| `{name}` | {stories:,} | {wall:.1f} | {cpu:.1f} | {peak:.0f} "
-                    f"| {silence:.1f} |",
-                    flush=True,
-                )
+    parser.add_argument("--models", nargs="?", const=MINILM, default="", metavar="ENCODER")
+    given = parser.parse_args()
+    jobs, columns = MODELS if given.models else PLAIN, {}
+    if given.models:
+        os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+    with ThreadPoolExecutor(2 if given.models else 1) as pool:
+        for stories in given.stories:
+            for python, way in enumerate(["Command", "Function"]):
+                work = pool.submit(run, jobs, python, given.data, stories, given.models)
+                columns[f"{way}, {stories:,}"] = work
+    print(f"| Job | {' | '.join(columns)} | Peak MB | Silent |")
+    print("|---|" + "--:|" * (len(columns) + 2))
+    for name, *_ in jobs:
+        found = [work.result().get(name) for work in columns.values()]
+        cells = [f"{one[0]:,.{(one[0] < 1) + (one[0] < 20)}f}" if one else "" for one in found]
+        peak, silence = (max((one[at] for one in found if one), default=0) for at in (1, 2))
+        print(f"| {name} | {' | '.join(cells)} | {peak:,.0f} | {silence:.1f} |")
 
 
 if __name__ == "__main__":

@@ -104,6 +104,11 @@ class Dataset:
         )
 
     @property
+    def title(self) -> str:
+        """The study's title, or else the source's name."""
+        return self.info.get("design", {}).get("title") or self.name
+
+    @property
     def texts(self) -> pd.Series:
         """Each item's text, indexed by item."""
         return self.items.set_index("item")["text"]

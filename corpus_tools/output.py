@@ -95,6 +95,10 @@ def _check_folder(out: Path, marker: str, overwrite: bool) -> None:
         raise JuryboxError(f"{out} holds other files. Choose a new or empty folder.")
     if (out / ".git").exists():
         raise JuryboxError(f"{out} is a git repository, which would be lost. Write elsewhere.")
+    if (out / marker).exists() and Path.cwd().is_relative_to(out.resolve()):
+        raise JuryboxError(f"{out} holds the folder that you are working in. Write elsewhere.")
+    if study := next(out.glob("*/**/study.toml"), None):
+        raise JuryboxError(f"{out} holds {study.parent}, which would be lost. Write elsewhere.")
     if not overwrite:
         refuse_existing(out)
 

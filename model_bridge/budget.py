@@ -15,7 +15,7 @@ from jurybox.corpus_tools.agreement.means import lengthening
 from jurybox.corpus_tools.dataset import Dataset
 from jurybox.corpus_tools.errors import JuryboxError
 from jurybox.corpus_tools.output import plain
-from jurybox.corpus_tools.report.section import counted
+from jurybox.corpus_tools.plurals import counted
 
 LEAST_ITEMS = 10
 

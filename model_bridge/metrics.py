@@ -9,26 +9,21 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from sklearn.metrics import average_precision_score, f1_score, precision_recall_curve
 
+from jurybox.corpus_tools.agreement.corpus import Corpus
+from jurybox.corpus_tools.agreement.resampling import item_weights
 from jurybox.corpus_tools.spans import Span
-from jurybox.corpus_tools.text import tokenize
-
-
-def word_spans(text: str, tokens: Any = None) -> np.ndarray:
-    """A row of start and end for each word: the imported `tokens`, if there are any."""
-    given = isinstance(tokens, list | tuple | np.ndarray) and len(tokens)
-    return np.array(list(tokens) if given else tokenize(text), int).reshape(-1, 2)
 
 
 def words_of(items: pd.DataFrame) -> dict[str, np.ndarray]:
-    """The `word_spans` of each item."""
-    rows = items.reindex(columns=["item", "text", "tokens"]).itertuples(index=False)
-    return {item: word_spans(text, tokens) for item, text, tokens in rows}
+    """For each item of a table that they index, a row of start and end for each word."""
+    corpus = Corpus.of_items(items)
+    return {item: corpus.spans(at) for at, item in enumerate(corpus.items)}
 
 
 def marked_words(words: np.ndarray, spans: Iterable[Span]) -> np.ndarray:
     """Whether each word has a character inside one of `spans`.
 
-    >>> marked_words(word_spans("A grim vote"), [(3, 5)]).tolist()
+    >>> marked_words(np.array([[0, 1], [2, 6], [7, 11]]), [(3, 5)]).tolist()
     [False, True, False]
     """
     edges = np.array(list(spans), int).reshape(-1, 2)
@@ -85,12 +80,12 @@ def highlight_scores(rows: pd.DataFrame, threshold: float) -> dict[str, Any]:
 
 
 def mean_interval(values: ArrayLike, seed: int = 0) -> tuple[float, float]:
-    """A 95% percentile bootstrap interval for the mean of `values`; NaN for a single one."""
+    """The paper's 95% percentile bootstrap interval for the mean; NaN for a single value."""
     sample = np.asarray(values, float)
     if len(sample) < 2:
         return np.nan, np.nan
-    random = np.random.default_rng(seed)
-    means = [random.choice(sample, len(sample)).mean() for _ in range(2_000)]
+    draws = item_weights(np.random.default_rng(seed), len(sample), 2_000)
+    means = np.concatenate([weights @ sample for weights in draws]) / len(sample)
     low, high = np.quantile(means, [0.025, 0.975])
     return float(low), float(high)
 

@@ -1,4 +1,4 @@
-"""The `jurybox` command. Modules here import only click until a command runs."""
+"""The `jurybox` command. Modules here import nothing heavy until a command runs."""
 
 import logging
 import signal
@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from jurybox.app.cli import belief, collect, hosting, labels, manage, models, release, report
+from jurybox.app.cli.terminal import with_progress
 from jurybox.corpus_tools.errors import JuryboxError
 
 # What `jurybox --help` lists. Each line is short enough for a terminal of 80 columns.
@@ -121,4 +122,4 @@ def main() -> None:
 
 for module in collect, hosting, manage, release, report, labels, belief, models:
     for command in module.COMMANDS:
-        main.add_command(command)
+        main.add_command(with_progress(command))

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from jurybox.app.cli import options
+from jurybox.app.cli.terminal import say
 from jurybox.model_bridge.belief.scheme import ENCODER, LEARNERS, PAPER_LEARNERS, SPLITS, TAGS
 
 
@@ -56,7 +57,7 @@ def tag(items: Path, **given: Any) -> None:
 
     counts = tag_belief(items, **given)
     found = ", ".join(f"{count:,} {tag}" for tag, count in counts.items())
-    click.echo(f"Wrote {given['out']}: {found}.", err=True)
+    say(f"Wrote {given['out']}: {found}.", err=True)
 
 
 @belief.command()
@@ -74,7 +75,7 @@ def train(**given: Any) -> None:
     from jurybox.model_bridge.belief.models import train_belief
 
     facts = train_belief(**given)
-    click.echo(
+    say(
         f"Trained {facts['learner']} ({facts['scheme']}) on {facts['sentences']:,} sentences. "
         f"Use it with: jurybox belief tag ITEMS --model {given['out']} --out tags.jsonl",
         err=True,
@@ -82,10 +83,7 @@ def train(**given: Any) -> None:
 
 
 @belief.command()
-@click.option(
-    "--out", type=click.Path(path_type=Path), help="Folder for evaluation.json and evaluation.md."
-)
-@click.option("--overwrite", is_flag=True, help="Replace an earlier result.")
+@options.out("Folder for evaluation.json and evaluation.md.", required=False)
 @click.option(
     "--learner",
     "learners",
@@ -114,7 +112,7 @@ def evaluate(**given: Any) -> None:
     from jurybox.model_bridge.belief.evaluation import evaluate_belief
     from jurybox.model_bridge.belief.tables import describe
 
-    click.echo(describe(evaluate_belief(**given)), nl=False)
+    say(describe(evaluate_belief(**given)), nl=False)
 
 
 COMMANDS = [belief]

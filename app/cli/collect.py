@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from jurybox.app.cli import options
-
-COUNT = click.IntRange(min=1)
+from jurybox.app.cli.options import COUNT
+from jurybox.app.cli.terminal import say
+from jurybox.corpus_tools.plurals import counted
 
 
 @click.command()
@@ -74,9 +75,9 @@ def _given(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _report(funnel: Any, out: Path) -> None:
-    click.echo(funnel)
-    stories = "1 story" if funnel.kept == 1 else f"{funnel.kept:,} stories"
-    click.echo(f"Wrote {stories} to {out}. {funnel.reasons_file} lists the rest.", err=True)
+    say(funnel)
+    stories = counted(funnel.kept, "story", "stories")
+    say(f"Wrote {stories} to {out}. {funnel.reasons_file} lists the rest.", err=True)
 
 
 COMMANDS = [scrape, filter_items]

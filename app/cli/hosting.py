@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 from jurybox.app.cli import options
-
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+from jurybox.app.cli.options import COUNT, FILE, FOLDER
+from jurybox.app.cli.terminal import say
 
 port = click.option(
     "--port",
@@ -64,7 +63,7 @@ def demo(port: int) -> None:
 @click.argument("study", type=FOLDER)
 @click.option(
     "--participants",
-    type=click.IntRange(1),
+    type=COUNT,
     help="How many people arrive.  [default: as many as it takes to fill the study]",
 )
 @options.out("The folder for the simulated copy.")
@@ -76,7 +75,7 @@ def rehearse(**given: Any) -> None:
     """
     from jurybox.app.rehearse import rehearse
 
-    click.echo(rehearse(**given))
+    say(rehearse(**given))
 
 
 COMMANDS = [demo, init, rehearse, serve]

@@ -7,10 +7,9 @@ from typing import Any
 import click
 
 from jurybox.app.cli import options
+from jurybox.app.cli.options import COUNT, FILE, POSITIVE
 from jurybox.app.cli.source import source
-
-POSITIVE = click.FloatRange(0, min_open=True)
-as_json = click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON.")
+from jurybox.app.cli.terminal import say
 
 
 @click.command()
@@ -35,7 +34,7 @@ def strategies(
     from jurybox.model_bridge.strategies import Cutoffs, comparison
 
     result = comparison.strategies(data, cutoffs=Cutoffs(high_agree, very_high, limit), **given)
-    click.echo(comparison.describe(result))
+    say(comparison.describe(result))
 
 
 @click.command()
@@ -49,7 +48,7 @@ def estimate(data: Any, **given: Any) -> None:
     from jurybox.model_bridge.estimate import table
 
     rows = table.estimate(data, **given)
-    click.echo(f"Wrote {len(rows):,} estimates to {given['out']}.", err=True)
+    say(f"Wrote {len(rows):,} estimates to {given['out']}.", err=True)
 
 
 @click.command()
@@ -62,8 +61,8 @@ def estimate(data: Any, **given: Any) -> None:
     show_default=True,
     help="Wanted reliability of the item means.",
 )
-@click.option("--size", type=click.IntRange(1), help="Items in the study. Default: the pilot's.")
-@click.option("--items-per-participant", type=click.IntRange(1), help="Default: as in the pilot.")
+@click.option("--size", type=COUNT, help="Items in the study. Default: the pilot's.")
+@click.option("--items-per-participant", type=COUNT, help="Default: as in the pilot.")
 @click.option("--minutes", type=POSITIVE, help="Time per participant. Default: as in the pilot.")
 @click.option(
     "--hourly-pay", type=POSITIVE, help="In your own currency. Default: the pilot's, or 12."
@@ -71,19 +70,19 @@ def estimate(data: Any, **given: Any) -> None:
 @click.option(
     "--fee", type=click.FloatRange(0), default=0, help="The platform's fee, in per cent of pay."
 )
-@as_json
+@options.as_json
 @options.seed
 def plan(data: Any, as_json: bool, **given: Any) -> None:
     """Turn a pilot into a budget for a wanted reliability."""
     from jurybox.model_bridge import budget
 
     result = budget.plan(data, **given)
-    click.echo(json.dumps(result, indent=2) if as_json else budget.describe(result))
+    say(json.dumps(result, indent=2) if as_json else budget.describe(result))
 
 
 @click.command()
 @source
-@click.argument("predictions", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("predictions", type=FILE)
 @options.question
 @click.option(
     "--epsilon",
@@ -95,7 +94,7 @@ def plan(data: Any, as_json: bool, **given: Any) -> None:
 @click.option(
     "--all-splits", is_flag=True, help="Use all of a release, for a model not trained on it."
 )
-@as_json
+@options.as_json
 @options.seed
 def compare(data: Any, predictions: Path, as_json: bool, **given: Any) -> None:
     """Test whether a model can stand in for your annotators.
@@ -105,7 +104,7 @@ def compare(data: Any, predictions: Path, as_json: bool, **given: Any) -> None:
     from jurybox.model_bridge.compare import verdict
 
     result = verdict.compare(data, predictions, **given)
-    click.echo(json.dumps(result, indent=2) if as_json else verdict.describe(result))
+    say(json.dumps(result, indent=2) if as_json else verdict.describe(result))
 
 
 COMMANDS = [strategies, estimate, plan, compare]

@@ -7,20 +7,22 @@ from typing import Any
 import click
 
 from jurybox.app.cli import options
-from jurybox.app.cli.hosting import FILE, FOLDER
+from jurybox.app.cli.options import FILE, FOLDER
+from jurybox.app.cli.terminal import say
+from jurybox.corpus_tools.plurals import counted
 
 study = click.argument("study", type=FOLDER)
 
 
 @click.command()
 @study
-@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@options.as_json
 def status(study: Path, as_json: bool) -> None:
     """Show places, usable ratings, agreement, exclusions, cost and how many more to recruit."""
     from jurybox.app.manage.status import as_text, status
 
     summary = status(study)
-    click.echo(json.dumps(summary, indent=2) if as_json else as_text(summary))
+    say(json.dumps(summary, indent=2) if as_json else as_text(summary))
 
 
 @click.command()
@@ -38,8 +40,8 @@ def payments(study: Path, out: Path, overwrite: bool) -> None:
     with open_store(study) as store:
         payment_table(store, out, overwrite)
         with store.reading() as db:
-            click.echo("\n".join(pay_advice(pay_summary(db, store.study))))
-    click.echo(f"Wrote {out}.", err=True)
+            say("\n".join(pay_advice(pay_summary(db, store.study))))
+    say(f"Wrote {out}.", err=True)
 
 
 @click.command()
@@ -53,10 +55,10 @@ def reconcile(study: Path, exports: tuple[Path, ...]) -> None:
     from jurybox.app.manage.reconcile import FINDINGS, reconcile
 
     found = reconcile(study, *exports)
-    click.echo(f"Submissions that Prolific knows: {found['matched']:,}")
+    say(f"Submissions that Prolific knows: {found['matched']:,}")
     for finding, meaning in FINDINGS.items():
         if names := found[finding]:
-            click.echo("\n  ".join([f"{meaning} ({len(names):,}):", *names]))
+            say("\n  ".join([f"{meaning} ({len(names):,}):", *names]))
 
 
 @click.command()
@@ -66,7 +68,7 @@ def backup(**given: Any) -> None:
     """Copy STUDY as of one moment into a zip file. It is safe while serving."""
     from jurybox.app.manage.backup import backup
 
-    click.echo(f"Wrote {backup(**given)}. `jurybox restore` makes a study of it.", err=True)
+    say(f"Wrote {backup(**given)}. `jurybox restore` makes a study of it.", err=True)
 
 
 @click.command()
@@ -76,7 +78,7 @@ def restore(**given: Any) -> None:
     """Make a study from a BACKUP, with the original's links and password."""
     from jurybox.app.manage.backup import restore
 
-    click.echo(f"Restored the study to {restore(**given)}.", err=True)
+    say(f"Restored the study to {restore(**given)}.", err=True)
 
 
 @click.command()
@@ -90,10 +92,9 @@ def restore(**given: Any) -> None:
 def erase(study: Path, participants: tuple[str, ...]) -> None:
     """Delete PARTICIPANTS who withdraw, by id, with everything they did."""
     from jurybox.app.manage.erase import erase
-    from jurybox.app.manage.status import counted
 
     results = counted(erase(study, *participants), "result")
-    click.echo(
+    say(
         f"Erased {counted(len(set(participants)), 'participant')}, and {results} made on the "
         "dashboard. Replace your backups, and any release, report or model kept elsewhere.",
         err=True,
@@ -106,9 +107,8 @@ def erase(study: Path, participants: tuple[str, ...]) -> None:
 def add(study: Path, items: Path) -> None:
     """Add the stories in ITEMS to STUDY."""
     from jurybox.app.manage.controls import add
-    from jurybox.app.manage.status import counted
 
-    click.echo(f"Added {counted(add(study, items), 'story', 'stories')}.", err=True)
+    say(f"Added {counted(add(study, items), 'story', 'stories')}.", err=True)
 
 
 @click.command("top-up")
@@ -116,9 +116,8 @@ def add(study: Path, items: Path) -> None:
 def top_up(study: Path) -> None:
     """Add places to the stories that "Doesn't apply" answers left short of the quota."""
     from jurybox.app.manage.controls import top_up
-    from jurybox.app.manage.status import counted
 
-    click.echo(f"Added {counted(top_up(study), 'place')}.", err=True)
+    say(f"Added {counted(top_up(study), 'place')}.", err=True)
 
 
 @click.command()
@@ -137,7 +136,7 @@ def _state_command(name: str, state: Any, purpose: str) -> click.Command:
         from jurybox.app.manage.controls import STATES, set_state
 
         set_state(study, state)
-        click.echo(STATES[state], err=True)
+        say(STATES[state], err=True)
 
     return command
 

@@ -1,20 +1,21 @@
 """Commands for rating models: train, predict, explain, pretrain and experiment."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from jurybox.app.cli import options
+from jurybox.app.cli.options import COUNT, FILE, FOLDER, POSITIVE
 from jurybox.app.cli.source import source
+from jurybox.app.cli.terminal import say
 
-COUNT = click.IntRange(1)
-RATE = click.FloatRange(0, min_open=True)
 STRATEGIES = ("integrated", "very-high", "high-agree", "soft-label", "sl-limited")
 
-run_folder = click.argument("run", type=click.Path(exists=True, file_okay=False, path_type=Path))
-items_file = click.argument("items", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+run_folder = click.argument("run", type=FOLDER)
+items_file = click.argument("items", type=FILE)
 model = click.option("--model", help="A Hugging Face encoder's name or folder.")
 
 
@@ -52,7 +53,7 @@ def recipe_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @recipe_options
 @click.option("--pooling", type=click.Choice(["mean", "cls"]), help="From pieces to one vector.")
 @click.option("--token-weight", type=click.FloatRange(0), help="Weight λ of highlights; 0 is off.")
-@click.option("--rate", type=RATE, help="Peak learning rate.")
+@click.option("--rate", type=POSITIVE, help="Peak learning rate.")
 @click.option("--strategy", type=click.Choice(STRATEGIES), help="Train from item agreement.")
 @click.option(
     "--progress",
@@ -66,9 +67,9 @@ def train(data: Any, **given: Any) -> None:
     from jurybox.model_bridge.rating import card, training
 
     scores = training.train(data, **given)
-    click.echo(card.describe(scores))
+    say(card.describe(scores))
     kind = "test items, with simulated answers" if data.simulated else "test items"
-    click.echo(f"Scored on {scores['test']['items']:,} {kind}. Wrote {given['out']}.", err=True)
+    say(f"Scored on {scores['test']['items']:,} {kind}. Wrote {given['out']}.", err=True)
 
 
 @click.command()
@@ -82,7 +83,7 @@ def predict(**given: Any) -> None:
     """
     from jurybox.model_bridge.rating import predictor
 
-    click.echo(f"Wrote {predictor.predict(**given):,} predictions to {given['out']}.", err=True)
+    say(f"Wrote {predictor.predict(**given):,} predictions to {given['out']}.", err=True)
 
 
 @click.command()
@@ -101,8 +102,8 @@ def explain(data: Any, **given: Any) -> None:
     """Set the words that move a model's rating beside those that people highlighted."""
     from jurybox.model_bridge.rating import attribution
 
-    click.echo(attribution.describe(attribution.explain(data=data, **given)))
-    click.echo(f"Open {given['out'] / 'explain.html'}.", err=True)
+    say(attribution.describe(attribution.explain(data=data, **given)))
+    say(f"Open {given['out'] / 'explain.html'}.", err=True)
 
 
 @click.command()
@@ -111,17 +112,17 @@ def explain(data: Any, **given: Any) -> None:
 @model
 @click.option("--steps", type=COUNT, help="Default: three passes over the texts.")
 @click.option("--batch-size", type=COUNT, default=32, show_default=True, help="Windows per step.")
-@click.option("--rate", type=RATE, default=5e-5, show_default=True, help="Peak learning rate.")
+@click.option("--rate", type=POSITIVE, default=5e-5, show_default=True, help="Peak learning rate.")
 @options.seed
 def pretrain(**given: Any) -> None:
     """Adapt an encoder to unrated texts of your genre. Run it again to resume."""
     from jurybox.model_bridge.rating import pretraining
 
-    click.echo(pretraining.describe(pretraining.pretrain(**given)))
+    say(pretraining.describe(pretraining.pretrain(**given)))
 
 
 @click.command()
-@source
+@partial(source, resumes=True)
 @options.question
 @options.out("Folder for the results and the finished runs.")
 @recipe_options
@@ -134,7 +135,7 @@ def pretrain(**given: Any) -> None:
     default=["cls", "mean"],
     help="Compare only this pooling.",
 )
-@click.option("--rate", "rates", type=RATE, multiple=True, help="A rate to search; repeat it.")
+@click.option("--rate", "rates", type=POSITIVE, multiple=True, help="A rate to search; repeat it.")
 @click.option(
     "--token-weight",
     "token_weights",
@@ -162,7 +163,7 @@ def experiment(data: Any, **given: Any) -> None:
     from jurybox.model_bridge.rating import experiments, results
 
     if found := experiments.experiment(data, **given):
-        click.echo(results.describe(found))
+        say(results.describe(found))
 
 
 COMMANDS = [train, predict, explain, pretrain, experiment]

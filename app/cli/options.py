@@ -9,15 +9,20 @@ import click
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 EXISTING = click.Path(exists=True, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+COUNT = click.IntRange(1)
+POSITIVE = click.FloatRange(0, min_open=True)
 
+as_json = click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON.")
 question = click.option("--question", help="The question's id. Needed if there are several.")
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**31), default=0, show_default=True, help="Random seed."
 )
 
 
-def out(what: str) -> Decorator:
+def out(what: str, required: bool = True) -> Decorator:
     """`--out` and `--overwrite`, passed as `out` and `overwrite`."""
-    path = click.option("--out", required=True, type=click.Path(path_type=Path), help=what)
+    path = click.option("--out", required=required, type=click.Path(path_type=Path), help=what)
     overwrite = click.option("--overwrite", is_flag=True, help="Replace an earlier result.")
     return lambda command: path(overwrite(command))

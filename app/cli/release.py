@@ -8,6 +8,7 @@ import click
 
 from jurybox.app.cli import options
 from jurybox.app.cli.source import source
+from jurybox.app.cli.terminal import say
 
 if TYPE_CHECKING:
     from jurybox.corpus_tools.dataset import Dataset
@@ -30,7 +31,7 @@ def export(data: "Dataset", out: Path, date: datetime | None, **rest: Any) -> No
     from jurybox.corpus_tools.release.export import export
 
     export(data, out, date=date.date() if date else None, **rest)
-    click.echo(f"Released {len(data.answers):,} answers in {out}.", err=True)
+    say(f"Released {len(data.answers):,} answers in {out}.", err=True)
 
 
 @click.command()
@@ -39,7 +40,7 @@ def verify(release: Path) -> None:
     """Check the hashes of RELEASE and recompute its figures."""
     from jurybox.corpus_tools.release.verify import verify
 
-    click.echo(f"{release} is intact and its figures hold. Its hash is {verify(release)}")
+    say(f"{release} is intact and its figures hold. Its hash is {verify(release)}")
 
 
 @click.command()
@@ -57,8 +58,8 @@ def rebuild(release: Path, out: Path, **given: Any) -> None:
 
     failed = rebuild(release, out, **{k: v for k, v in given.items() if v is not None})
     for row in failed.fillna("").itertuples(index=False):
-        click.echo("\t".join(row))
-    click.echo(f"Wrote {out}. Texts that were not restored: {len(failed):,}.", err=True)
+        say("\t".join(row))
+    say(f"Wrote {out}. Texts that were not restored: {len(failed):,}.", err=True)
 
 
 COMMANDS = [export, verify, rebuild]

@@ -7,6 +7,7 @@ import click
 
 from jurybox.app.cli import options
 from jurybox.app.cli.source import source
+from jurybox.app.cli.terminal import say
 
 if TYPE_CHECKING:
     from jurybox.corpus_tools.dataset import Dataset
@@ -40,8 +41,8 @@ def report(
 
         sections.append(commitment_section)
     content = build.report(data, out, overwrite, seed, resamples, sections)
-    click.echo("\n".join(content["findings"]))
-    click.echo(f"Wrote {out / 'report.html'}", err=True)
+    say("\n".join(content["findings"]))
+    say(f"Wrote {out / 'report.html'}", err=True)
 
 
 COMMANDS = [report]

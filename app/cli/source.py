@@ -9,8 +9,6 @@ import click
 
 from jurybox.app.cli.options import EXISTING
 
-RESUMING = ("experiment",)  # commands that carry on in an --out that exists
-
 
 def _columns(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
     columns: dict[str, list[str]] = {}
@@ -60,15 +58,18 @@ READING = [
 ]
 
 
-def source(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add SOURCE to a command, which gets it loaded as its first argument, a Dataset."""
+def source(command: Callable[..., Any], resumes: bool = False) -> Callable[..., Any]:
+    """Add SOURCE to a command, which gets it loaded as its first argument, a Dataset.
+
+    An `--out` that exists is refused before loading, unless the command `resumes` its work there.
+    """
 
     @functools.wraps(command)
     def loaded(source: Path, **options: Any) -> Any:
         from jurybox.corpus_tools.output import refuse_existing
 
         # Loading can take many seconds, and even its imports take one.
-        if options.get("out") and not options["overwrite"] and command.__name__ not in RESUMING:
+        if options.get("out") and not options["overwrite"] and not resumes:
             refuse_existing(options["out"])
         from jurybox.app.sources import load
 

@@ -5,6 +5,7 @@ from typing import Any
 from jurybox.app.manage.overview import overview
 from jurybox.app.store import open_store
 from jurybox.corpus_tools.output import PathLike, plain
+from jurybox.corpus_tools.plurals import counted
 
 
 def status(study: PathLike) -> dict[str, Any]:
@@ -14,14 +15,6 @@ def status(study: PathLike) -> dict[str, Any]:
     with open_store(study) as store:
         summary: dict[str, Any] = plain(overview(store) | figures(store))
     return summary
-
-
-def counted(number: int, one: str, many: str | None = None) -> str:
-    """
-    >>> counted(1, "place"), counted(1200, "story", "stories")
-    ('1 place', '1,200 stories')
-    """
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def money(amount: float, currency: str) -> str:

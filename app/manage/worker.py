@@ -15,7 +15,7 @@ from jurybox.app import jobs
 from jurybox.app.store import StorageError, Store, open_store
 from jurybox.app.tables import job
 from jurybox.corpus_tools.output import PathLike
-from jurybox.corpus_tools.progress import log
+from jurybox.corpus_tools.progress import end_stages, log
 
 PAUSE, HEARTBEAT, STALE = 0.5, 5, 30  # seconds
 PRESENCE = "worker"  # a file that `jurybox worker` keeps fresh, so that servers leave jobs to it
@@ -26,6 +26,7 @@ _OPEN = select(job).where(job.c.state.in_(jobs.OPEN)).order_by(job.c.id)
 def worker(study: PathLike) -> None:
     """Run the dashboard's jobs here, in the server's place, until interrupted."""
     with open_store(study, adopt=False) as store:
+        end_stages()
         log.info("Running the jobs of %s. Stop with Ctrl-C.", study)
         Worker(store, dedicated=True).run()
 

@@ -3,6 +3,7 @@
 from jurybox.corpus_tools.agreement.annotators import annotator_agreement
 from jurybox.corpus_tools.agreement.audit import aggregates, doesnt_apply_rates, exclusion_audit
 from jurybox.corpus_tools.agreement.coding import ordered_ratings
+from jurybox.corpus_tools.agreement.corpus import Corpus
 from jurybox.corpus_tools.agreement.headline import summary
 from jurybox.corpus_tools.agreement.highlights import (
     highlight_alpha,
@@ -20,7 +21,6 @@ from jurybox.corpus_tools.agreement.intervals import (
     mse_interval_items,
 )
 from jurybox.corpus_tools.agreement.majority import majority_test, rotation_test
-from jurybox.corpus_tools.agreement.marks import Corpus
 from jurybox.corpus_tools.agreement.means import (
     mean_reliability,
     mse,

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from jurybox.corpus_tools.agreement.coding import ordered_ratings
+from jurybox.corpus_tools.agreement.corpus import Corpus
 from jurybox.corpus_tools.agreement.highlights import highlight_alpha
-from jurybox.corpus_tools.agreement.marks import Corpus
 from jurybox.corpus_tools.agreement.means import mse, mse_shuffled
 from jurybox.corpus_tools.agreement.ratings import alpha
 from jurybox.corpus_tools.dataset import Dataset, Question

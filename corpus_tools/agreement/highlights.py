@@ -23,12 +23,10 @@ def token_shares(highlights: pd.DataFrame, texts: Texts) -> pd.DataFrame:
     """
     marks = Marks(highlights, texts)
     corpus, asked = marks.corpus, np.flatnonzero(marks.raters)
-    spans = np.column_stack([corpus.starts, corpus.ends])
-    rows = []
-    for at in asked:
-        words = slice(corpus.first_word[at], corpus.first_word[at] + corpus.sizes[at])
-        raters = marks.raters[at]
-        rows.append((raters, spans[words] - corpus.offsets[at], marks.votes[words] / raters))
+    rows = [
+        (raters, corpus.spans(at), marks.votes[corpus.words_of(at)] / raters)
+        for at, raters in zip(asked, marks.raters[asked], strict=True)
+    ]
     return pd.DataFrame(rows, corpus.items[asked].rename("item"), ["raters", "tokens", "shares"])
 
 

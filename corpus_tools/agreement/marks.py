@@ -1,67 +1,16 @@
-"""Texts and their highlights as flat arrays, with all texts laid end to end."""
+"""One question's highlights as flat arrays, over the words of a `Corpus`."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import chain, count
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from jurybox.corpus_tools.agreement.coding import require
-from jurybox.corpus_tools.dataset import Dataset
+from jurybox.corpus_tools.agreement.corpus import Corpus
 from jurybox.corpus_tools.errors import JuryboxError
-from jurybox.corpus_tools.progress import progress
 from jurybox.corpus_tools.spans import Span, merge
-from jurybox.corpus_tools.text import gaps_and_words
-
-
-class Corpus:
-    """Texts split into words once, to be shared by every statistic and question.
-
-    `texts` is indexed by item, as are `tokens`: spans to use in place of Jurybox's own words.
-    """
-
-    def __init__(
-        self,
-        texts: pd.Series | Mapping[str, str],
-        tokens: Mapping[str, Sequence[Span]] | None = None,
-    ) -> None:
-        texts = pd.Series(texts).fillna("")
-        self.items = texts.index
-        if not self.items.is_unique:
-            twice = self.items[self.items.duplicated()][0]
-            raise JuryboxError(f"Item {twice!r} has more than one text. Give one for each item.")
-        spellings: defaultdict[str, int] = defaultdict(count().__next__)
-        edges, words, lengths = [np.empty(0, int)], [np.empty(0, np.int32)], []
-        for item, text in progress(texts.items(), "Finding words", total=len(texts)):
-            found, cuts = _words(text, tokens.get(item) if tokens else None)
-            edges.append(cuts)
-            words.append(np.fromiter(map(spellings.__getitem__, found), np.int32, len(found)))
-            lengths.append(len(text))
-        self.lengths = np.array(lengths, int)
-        self.offsets = np.cumsum(self.lengths) - self.lengths
-        self.sizes = np.array([len(found) for found in words[1:]], int)
-        self.first_word = np.cumsum(self.sizes) - self.sizes
-        bounds, shift = np.concatenate(edges), np.repeat(self.offsets, self.sizes)
-        self.starts, self.ends = bounds[::2] + shift, bounds[1::2] + shift
-        folded = pd.Index([word.lower().replace("’", "'") for word in spellings], dtype=object)
-        kinds, self.vocabulary = pd.factorize(folded)
-        self.word = kinds.astype(np.int32)[np.concatenate(words)]
-
-    @classmethod
-    def of(cls, data: Dataset) -> "Corpus":
-        """The texts of `data` that anyone was asked to highlight, with any imported tokens."""
-        asked = data.answers.loc[data.answers["spans"].notna(), "item"].unique()
-        items = data.items.set_index("item").loc[asked]
-        return cls(items["text"], items["tokens"].dropna().to_dict() if "tokens" in items else None)
-
-    def item_sums(self, by_word: np.ndarray) -> np.ndarray:
-        """Each text's total of one number per word."""
-        sums, worded = np.zeros(len(self.items)), self.sizes > 0
-        sums[worded] = np.add.reduceat(by_word, self.first_word[worded], dtype=float)
-        return sums
-
 
 Texts: TypeAlias = pd.Series | Mapping[str, str] | Corpus
 
@@ -123,14 +72,6 @@ def depths(starts: np.ndarray, ends: np.ndarray, size: int) -> np.ndarray:
     np.add.at(steps, starts, np.int32(1))
     np.subtract.at(steps, ends, np.int32(1))
     return np.cumsum(steps[:-1], dtype=np.int32)
-
-
-def _words(text: str, given: Sequence[Span] | None) -> tuple[list[str], np.ndarray]:
-    """The words of a text, and their starts and ends in turn."""
-    if given is not None and len(given):
-        return [text[start:end] for start, end in given], np.array(list(given), int).ravel()
-    parts = gaps_and_words(text)
-    return parts[1::2], np.fromiter(map(len, parts), int, len(parts) - 1).cumsum()
 
 
 def _flatten(cells: Sequence[Sequence[Span]]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -58,6 +58,18 @@ class Rules(Settings):
     def survey_fields(self) -> list[str]:
         """The survey fields that the rules read."""
         return [*self.survey, *([self.language_field] if self.native_language else [])]
+
+    def changes_from(self, earlier: "Rules") -> list[dict[str, Any]]:
+        """Each `rule` that differs, `before` and `after`. Ids stay private, as counts.
+
+        >>> Rules(test_annotators=("b",)).changes_from(Rules(test_annotators=("a",)))
+        [{'rule': 'test_annotators', 'before': 1, 'after': 1}]
+        """
+        old, new = (rules.model_dump(mode="json") for rules in (earlier, self))
+        changed = [rule for rule in new if old[rule] != new[rule]]
+        for shown in old, new:
+            shown["test_annotators"] = len(shown["test_annotators"])
+        return [{"rule": rule, "before": old[rule], "after": new[rule]} for rule in changed]
 
 
 @dataclass(frozen=True)

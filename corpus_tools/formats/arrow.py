@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from jurybox.corpus_tools.formats.cells import as_column, cell_text
+from jurybox.corpus_tools.formats.cells import as_column, as_json, cell_text, holds_lists
 from jurybox.corpus_tools.formats.problems import Problems
 
 
@@ -68,6 +68,8 @@ def _series(column: pa.Array) -> pd.Series:
 
 
 def _array(column: pd.Series, flat: bool) -> pa.Array:
+    if flat and holds_lists(column) and not column.hasnans:
+        return as_json(column)
     if flat and column.dtype == object and any(isinstance(c, list | tuple) for c in column):
         return _text(column.tolist())
     try:

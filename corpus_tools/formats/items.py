@@ -1,6 +1,7 @@
 """ITEMS: a table with `text`, and optionally `item` and metadata."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import pandas as pd
 
@@ -44,6 +45,15 @@ def iter_items(source: Table, rows: int = 2_000) -> Iterator[pd.DataFrame]:
 def read_items(source: Table) -> pd.DataFrame:
     """All of ITEMS."""
     return pd.concat(iter_items(source, PART), ignore_index=True)
+
+
+def count_items(source: Table) -> int | None:
+    """Go through ITEMS before slow work, so that a fault in its last row costs none of that.
+
+    None for a pipe, which can be read only once.
+    """
+    once = not isinstance(source, pd.DataFrame) and not Path(source).is_file()
+    return None if once else sum(map(len, iter_items(source, PART)))
 
 
 def _with_known_names(part: pd.DataFrame, problems: Problems) -> pd.DataFrame:

@@ -7,9 +7,10 @@ from typing import IO, Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pydantic_core import from_json
 
-from jurybox.corpus_tools.formats.cells import as_column, json_bytes
+from jurybox.corpus_tools.formats.cells import as_column, as_json, joined, json_bytes
 from jurybox.corpus_tools.formats.headers import MOST_CELLS
 from jurybox.corpus_tools.formats.problems import Problems
 
@@ -33,13 +34,11 @@ def read(lines: Iterator[str], stream: IO[str], problems: Problems) -> Iterator[
 def write(parts: Iterable[pd.DataFrame], out: IO[bytes]) -> None:
     """Write a record a line. Floats keep every digit, which pandas' own writer does not do."""
     for part in parts:
-        names = [str(name) for name in part.columns]
-        columns = [
-            (column.astype(object).where(column.notna(), None) if column.hasnans else column)
-            for _, column in part.items()
-        ]
-        rows = zip(*(column.tolist() for column in columns), strict=True)
-        out.write(b"".join(json_bytes(dict(zip(names, row, strict=True))) + b"\n" for row in rows))
+        fields: list[Any] = []
+        for name, column in part.items():
+            fields += [f"{',' if fields else ''}{json_bytes(str(name)).decode()}:", as_json(column)]
+        if fields:
+            out.write(b"".join(joined("{", *fields, "}\n").view(pa.large_binary()).to_pylist()))
 
 
 def _records(lines: list[bytes], start: int, problems: Problems) -> dict[int, Any]:

@@ -7,6 +7,7 @@ from collections.abc import Hashable
 import pandas as pd
 
 from jurybox.corpus_tools.errors import JuryboxError
+from jurybox.corpus_tools.plurals import counted
 from jurybox.corpus_tools.progress import log
 
 SHOWN = 10
@@ -54,7 +55,7 @@ class Problems:
             for fault in self.found
         ]
         if count := len(self.found):
-            lines = [f"{count:,} problem{'s' * (count > 1)}:", *self.found[:SHOWN]]
+            lines = [f"{counted(count, 'problem')}:", *self.found[:SHOWN]]
             if count > SHOWN:
                 lines.append(f"and {count - SHOWN:,} more, all in jurybox.load(...).problems")
             self.note("\n  ".join(lines))

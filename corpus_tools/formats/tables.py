@@ -26,7 +26,7 @@ WRITTEN = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 JSON = (".jsonl", ".ndjson", ".json")
 UNREAD = (".xls", ".ods", ".numbers", ".zip", ".rds", ".rdata", ".sav", ".dta", ".db", ".sqlite")
 LONGEST_LINE = 2**29  # Label Studio exports a whole project as one line
-PART = 20_000
+PART, PART_BYTES = 20_000, 2**24  # the rows that are handled at once; fewer if they are long
 
 
 @contextmanager
@@ -48,14 +48,6 @@ def read_table(path: PathLike, expect: Collection[str] = ()) -> pd.DataFrame:
     `expect` names likely columns, which helps to find the header below a title.
     """
     return numbered_table(path, expect, Problems(path, strict=True)).reset_index(drop=True)
-
-
-def iter_table(path: PathLike, rows: int = 2_000) -> Iterator[pd.DataFrame]:
-    """A table in parts of at most `rows` rows."""
-    start = 0
-    for part in numbered_parts(path, (), Problems(path, strict=True), rows):
-        yield part.set_axis(range(start, start + len(part)))
-        start += len(part)
 
 
 def numbered_table(source: Table, expect: Collection[str], problems: Problems) -> pd.DataFrame:
@@ -106,7 +98,8 @@ def write_table(
     def parts() -> Iterator[pd.DataFrame]:
         for frame in [rows] if isinstance(rows, pd.DataFrame) else rows:
             sizes.append(len(frame))
-            yield from (frame.iloc[at : at + PART] for at in range(0, len(frame) or 1, PART))
+            size = min(PART, 1 + PART_BYTES * len(frame) // (1 + frame.memory_usage().sum()))
+            yield from (frame.iloc[at : at + size] for at in range(0, len(frame) or 1, size))
 
     with new_file(out, overwrite) as draft, draft.open("wb") as file:
         # No time stamp, so that the same table gives the same bytes.

@@ -131,11 +131,12 @@ def _means(data: Dataset) -> pd.DataFrame:
 
 def _tokens(data: Dataset, corpus: Corpus) -> pd.DataFrame:
     """Offsets and never the words, so that the table suits a release without texts too."""
-    words: dict[str, list[list[int]]] = {}  # one copy for all questions: they take much memory
-    rows = []
-    for name in data.questions:
-        for row in token_shares(data.highlights(name), corpus).itertuples():
-            if row.Index not in words:
-                words[row.Index] = row.tokens.tolist()
-            rows.append((row.Index, name, row.raters, words[row.Index], row.shares.tolist()))
-    return pd.DataFrame(rows, columns=["item", "question", "raters", "tokens", "shares"])
+    found = {name: token_shares(data.highlights(name), corpus) for name in data.questions}
+    table = pd.concat(found, names=["question"]).reset_index()
+    if len(table):  # as Arrow's lists, since millions of Python's would take gigabytes
+        ends = np.cumsum([0, *map(len, table["shares"])])
+        edges, shares = (np.concatenate(table[name].array) for name in ("tokens", "shares"))
+        pairs = pa.ListArray.from_arrays(np.arange(0, edges.size + 1, 2), edges.ravel())
+        for name, values in {"tokens": pairs, "shares": shares}.items():
+            table[name] = pd.arrays.ArrowExtensionArray(pa.ListArray.from_arrays(ends, values))
+    return table[["item", "question", "raters", "tokens", "shares"]]

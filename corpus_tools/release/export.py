@@ -57,7 +57,7 @@ def export(
     creators = [creators] if isinstance(creators, str) else creators
     given: dict[str, object] = {"title": title, "license": license, "creators": creators}
     given |= {"url": url, "date": date, "citation": citation}
-    known = earlier.about.model_dump() if earlier else {"title": _title(data)}
+    known = earlier.about.model_dump() if earlier else {"title": data.title}
     about = About.model_validate(known | {name: fact for name, fact in given.items() if fact})
 
     with new_folder(out, SEAL, overwrite) as folder:
@@ -109,10 +109,6 @@ def counts(data: Dataset, items: pd.DataFrame) -> dict[str, int]:
         "answers": len(data.answers),
         **{split: int(items["split"].eq(split).sum()) for split in SPLITS},
     }
-
-
-def _title(data: Dataset) -> str:
-    return data.info.get("design", {}).get("title") or data.name
 
 
 def _advise(about: About, items: pd.DataFrame, text: bool) -> None:

@@ -14,13 +14,14 @@ from jurybox.corpus_tools.dataset import Dataset
 from jurybox.corpus_tools.errors import JuryboxError
 from jurybox.corpus_tools.formats.tables import write_table
 from jurybox.corpus_tools.output import PathLike, new_folder, plain, write_json
+from jurybox.corpus_tools.plurals import counted
 from jurybox.corpus_tools.progress import progress
 from jurybox.corpus_tools.report import paper, rating_sections, study_sections, style, word_sections
 from jurybox.corpus_tools.report.analysis import Analysis, analyse
 from jurybox.corpus_tools.report.browser import browser_json
 from jurybox.corpus_tools.report.findings import findings
 from jurybox.corpus_tools.report.methods import SIMULATED, methods_section, size_of
-from jurybox.corpus_tools.report.section import Section, counted
+from jurybox.corpus_tools.report.section import Section
 
 FORMAT_VERSION = 1
 
@@ -68,7 +69,7 @@ def report(
 
         write_json(folder / "report.json", content)
         _write_page(folder, data, analyses, parts, content["findings"])
-        title = f"{_title(data)}: agreement report"
+        title = f"{data.title}: agreement report"
         for name, write in (("paper.md", paper.markdown), ("paper.tex", paper.latex)):
             (folder / name).write_text(write(title, methods, parts), "utf-8", newline="\n")
         for name in ("items", "annotators"):
@@ -105,10 +106,6 @@ def _stories(data: Dataset) -> Section:
     if not data.items["text"].str.len().any():
         return Section("stories", title, left_out="the source has no texts")
     return Section("stories", title)
-
-
-def _title(data: Dataset) -> str:
-    return data.info.get("design", {}).get("title") or data.name
 
 
 def _notices(data: Dataset) -> list[str]:
@@ -152,7 +149,7 @@ def _write_page(
         lstrip_blocks=True,
     )
     page = templates.get_template("page.html").stream(
-        name=_title(data),
+        name=data.title,
         size=size_of(data),
         notices=_notices(data),
         findings=found,

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from jurybox.corpus_tools.plurals import counted
 from jurybox.corpus_tools.report.analysis import Analysis
-from jurybox.corpus_tools.report.section import counted, percent, quoted, shown
+from jurybox.corpus_tools.report.section import percent, quoted, shown
 
 RELIABLE, TENTATIVE = 0.8, 0.667  # Krippendorff's thresholds for relying on single ratings
 USABLE = 0.6

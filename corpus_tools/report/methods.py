@@ -6,11 +6,11 @@ from typing import Any
 
 from jurybox.corpus_tools.dataset import Dataset
 from jurybox.corpus_tools.exclusions.rules import Step
+from jurybox.corpus_tools.plurals import counted
 from jurybox.corpus_tools.report.analysis import Analysis
 from jurybox.corpus_tools.report.findings import ONE_BY_ONE, range_of, repeats_finding
 from jurybox.corpus_tools.report.section import (
     Section,
-    counted,
     listed,
     p_statement,
     percent,

@@ -110,14 +110,6 @@ def p_statement(p: float) -> str:
     return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
 
 
-def counted(number: int, noun: str) -> str:
-    """
-    >>> counted(1, "item"), counted(1200, "item")
-    ('1 item', '1,200 items')
-    """
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def quoted(names: Sequence[str]) -> str:
     """Users' names for things, listed so that they do not read as words of the sentence."""
     return listed([f"“{name}”" for name in names], most=4)

@@ -8,9 +8,10 @@ import pandas as pd
 
 from jurybox.corpus_tools.agreement.participants import SMALLEST_GROUP
 from jurybox.corpus_tools.dataset import Dataset
+from jurybox.corpus_tools.plurals import counted
 from jurybox.corpus_tools.report.facets import legend, named_rows
 from jurybox.corpus_tools.report.findings import ONE_BY_ONE, audit_finding
-from jurybox.corpus_tools.report.section import Figure, Section, Table, counted, shown, significant
+from jurybox.corpus_tools.report.section import Figure, Section, Table, shown, significant
 from jurybox.corpus_tools.report.style import BLUE, COLOURS, INK, MARKERS, label, new_figure
 
 PROBLEMS_SHOWN = 5

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from jurybox.corpus_tools.plurals import counted
 from jurybox.corpus_tools.report import style
-from jurybox.corpus_tools.report.section import Figure, Section, Table, counted, percent, shown
+from jurybox.corpus_tools.report.section import Figure, Section, Table, percent, shown
 
 TITLE = "The writer's commitment"
 NAMES = {"CB": "Committed", "NCB": "Hedged", "ROB": "Reported", "NA": "No belief"}

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from jurybox.corpus_tools.errors import JuryboxError
-from jurybox.corpus_tools.progress import log, progress
+from jurybox.corpus_tools.progress import progress, stage
 from jurybox.model_bridge.belief.features import Features
 from jurybox.model_bridge.belief.parsing import Sentence
 
@@ -63,9 +63,8 @@ class Linear:
         if learner == "crf":
             weights, transitions = _fit_crf(rows, gold, tags)
         else:
-            if words > 20_000:  # scikit-learn cannot report its progress
-                log.info("Fitting %s on %s tokens.", learner, f"{words:,}")
-            weights = _fit_classifier(learner, rows, [tag for row in gold for tag in row], seed)
+            with stage(f"Fitting {learner}"):
+                weights = _fit_classifier(learner, rows, [tag for row in gold for tag in row], seed)
             transitions = np.empty((0, 0))
         # In any other order, SciPy would copy the whole table for each batch of words.
         weights = np.ascontiguousarray(weights, np.float32)

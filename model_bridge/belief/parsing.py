@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 from jurybox.corpus_tools.errors import JuryboxError
+from jurybox.corpus_tools.progress import stage
 
 PARSER = "en_core_web_sm"
 
@@ -82,6 +83,7 @@ Sentence = list[Word]
 
 
 @functools.cache
+@stage("Loading spaCy")
 def parser() -> Any:
     """spaCy's small English pipeline, without the named entities that nothing here reads.
 

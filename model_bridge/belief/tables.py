@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from jurybox.corpus_tools.plurals import counted
 from jurybox.corpus_tools.report.paper import markdown_table
-from jurybox.corpus_tools.report.section import Table, counted, shown
+from jurybox.corpus_tools.report.section import Table, shown
 
 _SPLITS = {
     "sentences": "every sixth sentence as test",

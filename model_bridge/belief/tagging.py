@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from xml.sax.saxutils import escape
 
 from jurybox.corpus_tools.errors import JuryboxError
-from jurybox.corpus_tools.formats.items import iter_items
+from jurybox.corpus_tools.formats.items import count_items, iter_items
 from jurybox.corpus_tools.formats.tables import Table
 from jurybox.corpus_tools.output import PathLike, new_file
 from jurybox.corpus_tools.progress import progress
@@ -108,13 +108,13 @@ def tag_belief(
             "or .html for a coloured page."
         )
     with new_file(out, overwrite) as draft:
-        tagger = BeliefTagger(model)
+        total, tagger = count_items(items), BeliefTagger(model)
         counts = dict.fromkeys(meanings(tagger.scheme), 0)
 
         def counted() -> Iterator[Tagged]:
             rows = (zip(part["item"], part["text"], strict=True) for part in iter_items(items))
             texts = (row for part in rows for row in part)
-            for tagged in progress(tagger.stream(texts), "Tagging", unit=" texts"):
+            for tagged in progress(tagger.stream(texts), "Tagging", total=total, unit=" texts"):
                 for tag in tagged.tags:
                     counts[tag.tag] += 1
                 yield tagged

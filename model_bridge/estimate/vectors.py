@@ -6,8 +6,7 @@ import numpy as np
 import torch
 
 from jurybox.corpus_tools.progress import progress
-from jurybox.model_bridge.rating.encoder import Encoder, padded
-from jurybox.model_bridge.rating.hardware import fast_products
+from jurybox.model_bridge.rating.encoder import Encoder
 from jurybox.model_bridge.rating.windows import by_length
 
 # The last layers serve the pretraining task and drop much of the tone that raters respond to.
@@ -22,10 +21,6 @@ def inner_vectors(texts: Sequence[str], model: str) -> np.ndarray:
     vectors = np.zeros((len(texts), encoder.width))
     for places in progress(by_length([len(part) for _, part in owned]), "Reading texts"):
         rows, batch = zip(*(owned[place] for place in places), strict=True)
-        given = padded(batch, encoder.tokenizer)
-        with fast_products():
-            layers = encoder.model(**given, output_hidden_states=True).hidden_states
-        states = layers[round(DEPTH * (len(layers) - 1))].float()
-        totals = (states * given["attention_mask"][..., None]).sum(1)
-        np.add.at(vectors, list(rows), totals.cpu().numpy())
+        for row, states in zip(rows, encoder.inner(batch, DEPTH), strict=True):
+            vectors[row] += states.float().sum(0).cpu().numpy()
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import stats
 
 from jurybox.corpus_tools.agreement import highlighted_share, token_shares
-from jurybox.corpus_tools.agreement.marks import Corpus
+from jurybox.corpus_tools.agreement.corpus import Corpus
 from jurybox.corpus_tools.agreement.words import common_words, word_counts
 from jurybox.corpus_tools.dataset import Dataset
 from jurybox.corpus_tools.errors import JuryboxError
@@ -67,6 +67,8 @@ def explain(
 
     Writes a page, `explain.json` and `words.csv` into `out`, and returns the second.
     """
+    if steps < 2 or (limit is not None and limit < 1):
+        raise JuryboxError("Explaining needs at least two steps and one item.")
     with new_folder(out, RESULT, overwrite) as folder:
         config, model = load_run(run)
         only = len(data.questions) == 1
@@ -119,11 +121,7 @@ def describe(result: dict[str, Any]) -> str:
     """What `explain` found, in a sentence or two."""
     if "reason" in result:
         return f"The model's words cannot be tested against people's. {result['reason']}"
-    shown = section.shown
-
-    def p(value: float) -> str:
-        return f"p = {section.p_value(value)}".replace("= <", "<")
-
+    shown, p = section.shown, section.p_statement
     return (
         f"Over {result['words']:,} common words, the size of the attribution correlates with the "
         f"highlight rate at r = {shown(result['correlation'])} ({p(result['correlation_p'])}). "
@@ -191,7 +189,7 @@ def _figure(common: pd.DataFrame, chance: float) -> str:
         if all(abs(point.x - other.x) > 0.12 or abs(point.y - other.y) > 0.06 for other in named):
             named.append(point)
             at = (common["rate"][word], size[word])
-            axes.annotate(word[:20], at, (3, 2), textcoords="offset points", fontsize=7)
+            axes.annotate(style.label(word, 20), at, (3, 2), textcoords="offset points", fontsize=7)
     axes.set(
         xlabel="Share of readings in which the word was highlighted", ylabel="|Mean attribution|"
     )

@@ -88,9 +88,17 @@ class Encoder(torch.nn.Module):
             batch = [windows[place] for place in places]
             if (room := room - pieces(batch)) < 0:
                 return
-            for window, states in zip(batch, self._lower(batch), strict=True):
+            for window, states in zip(batch, self._lower(batch, self._frozen), strict=True):
                 self._memory[window.ids.tobytes()] = states.to("cpu", precision(), copy=True)
             yield from places
+
+    def inner(self, batch: Sequence[Window], share: float) -> list[torch.Tensor]:
+        """Each window's states after that share of the layers. Those above do not run."""
+        if self._stack:
+            return self._lower(batch, round(share * len(self.model.get_submodule(self._stack))))
+        with fast_products():
+            read = self.model(**padded(batch, self.tokenizer), output_hidden_states=True)
+        return _unpadded(read.hidden_states[round(share * (len(read.hidden_states) - 1))], batch)
 
     def save(self, folder: Path) -> None:
         """Write safetensors, configuration and tokenizer, which `Encoder(folder)` reads."""
@@ -107,11 +115,11 @@ class Encoder(torch.nn.Module):
         ):
             return _unpadded(self._run(batch), batch)
 
-    def _lower(self, batch: Sequence[Window]) -> list[torch.Tensor]:
+    def _lower(self, batch: Sequence[Window], depth: int) -> list[torch.Tensor]:
         # Taken from the layer itself, because some families normalise what the stack returns.
         seen = []
         with (
-            self._only(slice(self._frozen)) as layers,
+            self._only(slice(depth)) as layers,
             layers[-1].register_forward_hook(lambda _, __, output: seen.append(output)),
         ):
             self._run(batch)

@@ -4,7 +4,8 @@ import hashlib
 import json
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import joblib
@@ -12,6 +13,7 @@ import joblib
 from jurybox.corpus_tools.errors import JuryboxError
 from jurybox.corpus_tools.output import new_file, new_folder, write_json
 from jurybox.corpus_tools.progress import progress
+from jurybox.corpus_tools.release.manifest import file_hash
 from jurybox.model_bridge.rating import trials
 from jurybox.model_bridge.rating.hardware import device
 from jurybox.model_bridge.rating.task import Task
@@ -28,10 +30,12 @@ class Store:
         self.task, self.folder, self.session = task, out / "runs", uuid.uuid4().hex
         self.done: dict[str, dict[int, float]] = {}
         plan = {"format": 1, "inputs": _fingerprint(task)}
-        if (out / PLAN).is_file() and json.loads((out / PLAN).read_bytes()) == plan:
+        earlier = _earlier_plan(out)
+        if earlier == plan:
             for path in self.folder.glob("*.json"):
-                self.done[path.stem] = dict(json.loads(path.read_bytes()))
-        elif (out / PLAN).is_file() and not overwrite:
+                with suppress(ValueError, TypeError):  # a damaged result is made again
+                    self.done[path.stem] = dict(json.loads(path.read_bytes()))
+        elif earlier and not overwrite:
             raise JuryboxError(
                 f"{out} holds an experiment on other data, or from another version. "
                 "Choose another folder, or add --overwrite."
@@ -52,6 +56,17 @@ class Store:
             self.done[name] = errors
 
 
+def _earlier_plan(out: Path) -> object:
+    """The plan of the experiment in `out`, if there is one."""
+    if not (out / PLAN).is_file():
+        return None
+    with suppress(ValueError, TypeError):
+        if {"format", "inputs"} <= set(plan := json.loads((out / PLAN).read_bytes())):
+            return plan
+    # Many files have this name, and their folder must not pass for one that may be replaced.
+    raise JuryboxError(f"{out / PLAN} is not an experiment's. Choose a new or empty folder.")
+
+
 def _fingerprint(task: Task) -> str:
     digest = hashlib.sha256()
     for table in (task.items[["item", "text"]], task.ratings, task.highlights):
@@ -63,8 +78,7 @@ def weights_hash(encoder: str) -> str:
     """A hash of the weights in an encoder's folder. For a hub name it is a constant."""
     digest = hashlib.sha256()
     for path in sorted(Path(encoder).glob("*.safetensors")):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+        digest.update(bytes.fromhex(file_hash(path)))
     return digest.hexdigest()
 
 
@@ -85,5 +99,10 @@ def engine(workers: int | None, cluster: str | None) -> Iterator[int]:
             raise JuryboxError(f"No Dask scheduler answers at {cluster}. Check it.") from None
         with client, joblib.parallel_config("dask", n_jobs=-1):
             yield max(1, len(client.nthreads()))
+    except BrokenExecutor:
+        raise JuryboxError(
+            "A worker was killed, most likely for lack of memory. Finished runs are kept: "
+            "repeat the command with fewer --workers."
+        ) from None
     finally:
         trials.release()

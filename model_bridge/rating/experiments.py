@@ -1,7 +1,7 @@
 """`experiment`: the paper's protocol of repeated splits, each with a grid search of its own."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from itertools import product
 from pathlib import Path
@@ -13,9 +13,9 @@ import pandas as pd
 from jurybox.corpus_tools.dataset import Dataset
 from jurybox.corpus_tools.errors import JuryboxError
 from jurybox.corpus_tools.output import PathLike
-from jurybox.corpus_tools.progress import log, progress
+from jurybox.corpus_tools.progress import log, progress, stage
 from jurybox.corpus_tools.splits import folds as deal_folds
-from jurybox.corpus_tools.splits import split_items
+from jurybox.corpus_tools.splits import linked, split_items
 from jurybox.model_bridge.rating import results, scoring, trials
 from jurybox.model_bridge.rating.execution import Store, engine, weights_hash
 from jurybox.model_bridge.rating.pretrained import encoder_width
@@ -24,6 +24,7 @@ from jurybox.model_bridge.rating.task import Scale, Task
 from jurybox.model_bridge.rating.trials import Trial
 
 Ids = tuple[str, ...]
+Split = tuple[Ids, Ids, list[tuple[Ids, Ids]]]
 
 
 @dataclass(frozen=True)
@@ -82,10 +83,12 @@ def experiment(
     # One batch size for the folds and the final runs, as the step rule assumes.
     base = choose(base, batch_size=base.batch_for(int((1 - results.TEST_SHARE) * len(task.items))))
     grids = _grids(base, pretrained, poolings, rates, weights, seed, search=bool(folds))
-    parts = [_split(task, seed + number, folds) for number in progress(range(splits), "Splitting")]
+    # Duplicates are found once, and from then on go by their group.
+    grouped = task.items[["item"]].assign(text="", group=linked(task.items))
+    parts = [_split(grouped, seed + n, folds) for n in progress(range(splits), "Splitting")]
     hashes = {name: weights_hash(name) for name in {grid[0][0].model for grid in grids.values()}}
     searches = [
-        Search(name, number, [_trials(r, s, hashes[r.model], *part) for r, s in grid])
+        Search(name, number, [_trials(r, s, hashes[r.model], part) for r, s in grid])
         for (name, grid), (number, part) in product(grids.items(), enumerate(parts))
     ]
     store = Store(Path(out), task, overwrite, dry_run)
@@ -102,7 +105,8 @@ def experiment(
         | {"step": t.stop, "seed": t.seed, **t.recipe.model_dump(include={"rate", "token_weight"})}
         for s, t in zip(searches, finals, strict=True)
     ]
-    rows += [row for number, part in enumerate(parts) for row in _rivals(task, number, *part[:2])]
+    for number, (train, test, _) in enumerate(progress(parts, "Scoring the baselines")):
+        rows += _rivals(task, number, train, test)
     facts = {"source": data.name, "question": task.question.id, "simulated": data.simulated}
     facts |= {"items": len(task.items), "splits": splits, "folds": folds}
     return results.write(Path(out), pd.DataFrame(rows), facts | {"recipe": base.model_dump()})
@@ -135,24 +139,22 @@ def _grids(
     return grids
 
 
-def _split(task: Task, seed: int, folds: int) -> tuple[Ids, Ids, list[Ids]]:
-    """An 85/15 split's training and test items, and the folds of the first."""
-    tested = (
-        split_items(task.items, seed, (1 - results.TEST_SHARE, 0, results.TEST_SHARE)) == "test"
-    )
-    training = task.items[~tested]
+def _split(items: pd.DataFrame, seed: int, folds: int) -> Split:
+    """An 85/15 split's training and test items, and the same for each fold of the first."""
+    tested = split_items(items, seed, (1 - results.TEST_SHARE, 0, results.TEST_SHARE)) == "test"
+    training = items[~tested]
     fold = deal_folds(training, folds or 1, seed)
     if not tested.any() or fold.nunique() < folds or len(training) < 4:
         raise JuryboxError("There are too few different texts for that many --folds.")
-    held_out = [tuple(fold.index[fold == number]) for number in range(folds)]
-    return tuple(training.index), tuple(task.items.index[tested]), held_out
+    ids = fold.index.to_numpy(object)
+    inner = [(tuple(ids[fold != k]), tuple(ids[fold == k])) for k in range(folds)]
+    return tuple(ids), tuple(items.index[tested].tolist()), inner
 
 
-def _trials(
-    recipe: Recipe, seed: int, weights: str, train: Ids, test: Ids, folds: list[Ids]
-) -> tuple[list[Trial], Trial]:
-    final = Trial(recipe, seed, train, test, weights=weights)
-    return [replace(final, train=tuple(sorted({*train} - {*f})), scored=f) for f in folds], final
+def _trials(recipe: Recipe, seed: int, weights: str, split: Split) -> tuple[list[Trial], Trial]:
+    train, test, folds = split
+    on_folds = [Trial(recipe, seed, *fold, weights=weights) for fold in folds]
+    return on_folds, Trial(recipe, seed, train, test, weights=weights)
 
 
 def _growth(folds: int) -> float:
@@ -169,6 +171,7 @@ def _rivals(task: Task, split: int, train: Ids, test: Ids) -> Iterator[dict[str,
     yield {"variant": "noise_floor", "split": split, "mse": scoring.floor(tested, scale)}
 
 
+@stage("Timing a few steps")
 def _announce(task: Task, searches: list[Search], done: dict[str, Any], machines: int) -> None:
     due = []
     for search in searches:

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from jurybox.corpus_tools.formats.items import iter_items
+from jurybox.corpus_tools.formats.items import count_items, iter_items
 from jurybox.corpus_tools.formats.tables import write_table
 from jurybox.corpus_tools.output import PathLike
+from jurybox.corpus_tools.plurals import counted
 from jurybox.corpus_tools.progress import log, progress
-from jurybox.corpus_tools.report.section import counted
-from jurybox.model_bridge.metrics import word_spans
+from jurybox.model_bridge.metrics import words_of
 from jurybox.model_bridge.rating.model import windows_for
 from jurybox.model_bridge.rating.readings import Reading, in_order, readings
 from jurybox.model_bridge.rating.run import Run, load_run
@@ -37,8 +37,8 @@ class Predictor:
         """Each text's place and reading, as soon as it is ready."""
         windows = windows_for(self.model.encoder, self.run.recipe, texts)
         marks = self.run.threshold is not None
-        words = [word_spans(text if marks else "") for text in texts]
-        for place, reading in readings(self.model, windows, words):
+        words = words_of(pd.DataFrame({"text": [text * marks for text in texts]}))
+        for place, reading in readings(self.model, windows, list(words.values())):
             if not texts[place].strip():
                 reading.rating[:] = np.nan
             yield place, reading
@@ -53,8 +53,8 @@ def predict(
     """
 
     def parts() -> Iterator[pd.DataFrame]:
-        predictor, blank = Predictor(run), 0
-        with progress(None, "Predicting", unit=" texts") as bar:
+        total, predictor, blank = count_items(items), Predictor(run), 0
+        with progress(None, "Predicting", total=total, unit=" texts") as bar:
             for part in iter_items(items):
                 found = []
                 for pair in predictor.stream(part["text"].tolist()):

@@ -13,6 +13,7 @@ from transformers.masking_utils import eager_mask
 
 from jurybox.corpus_tools.errors import JuryboxError
 from jurybox.corpus_tools.output import PathLike
+from jurybox.corpus_tools.progress import stage
 from jurybox.model_bridge.rating.hardware import device, precision, reuse_memory, seeded
 from jurybox.model_bridge.rating.windows import Window
 
@@ -31,6 +32,7 @@ STACKS = {
 }
 
 
+@stage("Loading the encoder")
 def load_pretrained(name: PathLike, kind: Any) -> tuple[Any, Any]:
     """The tokenizer and the float32 model, of the Auto class `kind`. Runs no code of theirs."""
     reuse_memory()

@@ -1,7 +1,7 @@
 """`pretrain`: masked language modelling on unrated texts, streamed and resumable."""
 
-import hashlib
 import json
+import math
 import pickle
 import time
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ import transformers
 from jurybox.corpus_tools.errors import JuryboxError
 from jurybox.corpus_tools.output import PathLike, new_file, new_folder, write_json
 from jurybox.corpus_tools.progress import log, progress
+from jurybox.corpus_tools.release.manifest import file_hash
 from jurybox.model_bridge.rating.hardware import device, fast_products, seeded
 from jurybox.model_bridge.rating.loop import Optimiser, count_steps
 from jurybox.model_bridge.rating.pretrained import (
@@ -50,15 +51,10 @@ def pretrain(
     `out`.unfinished, from which the same call resumes.
     """
     name = str(model or RECIPES["default"].model)
-    with Path(items).open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    plan: dict[str, Any] = {
-        "model": name,
-        "items_hash": digest,
-        "steps": steps,
-        "batch_size": batch_size,
-    }
-    plan |= {"rate": rate, "seed": seed}
+    if batch_size < 1 or not 0 < rate < math.inf or (steps is not None and steps < 1):
+        raise JuryboxError("The steps, the batch size and the rate must be numbers above zero.")
+    plan: dict[str, Any] = {"model": name, "items_hash": file_hash(Path(items)), "steps": steps}
+    plan |= {"batch_size": batch_size, "rate": rate, "seed": seed}
     work = Path(f"{Path(out).resolve()}.unfinished")
     with new_folder(out, RESULT, overwrite) as folder:
         saved = _checkpoint(work, plan, overwrite)

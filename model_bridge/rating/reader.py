@@ -23,9 +23,9 @@ class Reader:
         windows = windows_for(self.encoder, recipe, task.texts.tolist())
         self.windows = dict(zip(task.items.index, windows, strict=True))
 
-    def remember(self) -> Iterator[int]:
-        """Run the frozen layers over all texts, yielding once a window. They see no label."""
-        return self.encoder.remember([window for own in self.windows.values() for window in own])
+    def remember(self, *parts: Task) -> Iterator[int]:
+        """Run the frozen layers over the texts of `parts`, and no label. Yields once a window."""
+        return self.encoder.remember([w for part in parts for own in self.texts(part) for w in own])
 
     def texts(self, part: Task) -> list[list[Window]]:
         return [self.windows[item] for item in part.items.index]

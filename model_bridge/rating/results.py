@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jurybox.corpus_tools.output import plain, write_json
+from jurybox.corpus_tools.output import new_file, plain, write_json
+from jurybox.corpus_tools.plurals import counted
 from jurybox.corpus_tools.report import style
-from jurybox.corpus_tools.report.section import counted, p_value, shown, significant
+from jurybox.corpus_tools.report.section import p_value, shown, significant
 from jurybox.model_bridge import metrics
 from jurybox.model_bridge.rating.card import markdown
 
@@ -29,10 +30,13 @@ def write(out: Path, runs: pd.DataFrame, facts: dict[str, Any]) -> dict[str, Any
             "tests": comparisons(errors).to_dict("records"),
         }
     )
-    runs.to_csv(out / "runs.csv", index=False, lineterminator="\n")
-    write_json(out / "results.json", found)
-    (out / "results.md").write_text(describe(found) + "\n", encoding="utf-8", newline="\n")
-    _figure(errors, found, out / "results")
+    with new_file(out / "results.json", overwrite=True) as draft:
+        write_json(draft, found)
+        runs.to_csv(draft.with_name("runs.csv"), index=False, lineterminator="\n")
+        draft.with_suffix(".md").write_text(describe(found) + "\n", encoding="utf-8", newline="\n")
+        _figure(errors, found, draft.with_suffix(""))
+        for path in set(draft.parent.iterdir()) - {draft}:
+            path.replace(out / path.name)
     return found
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from jurybox.corpus_tools.dataset import Dataset
 from jurybox.corpus_tools.formats.tables import write_table
 from jurybox.corpus_tools.output import PathLike, new_folder, write_json
-from jurybox.corpus_tools.progress import log
+from jurybox.corpus_tools.progress import log, stage
 from jurybox.model_bridge import metrics
 from jurybox.model_bridge.rating import card, fitting, hardware, scoring
 from jurybox.model_bridge.rating.examples import Example, examples
@@ -61,9 +61,8 @@ def train(
         reader = Reader(task, recipe)
         rater = RatingModel(reader.encoder, recipe, Scale.of(task.question, training.ratings))
         lessons = examples(training, rater.scale, reader.windows, strategy, seed)
-        status.finish(
-            reader.remember(), "Reading the texts", sum(map(len, reader.windows.values()))
-        )
+        again = sum(len(own) for part in (training, dev) for own in reader.texts(part))
+        status.finish(reader.remember(training, dev), "Reading the texts", again)
         fitting.start_heads(rater, lessons, seed)
         curves = _fine_tune(rater, lessons, reader, dev, status, seed)
 
@@ -96,6 +95,8 @@ def train(
             machine=_machine(),
         )
         scores = _write_scores(folder, run, parts, held_out, len(lessons))
+        if "dev" in scores:
+            curves.loc[curves.index[-1], "dev_mse"] = scores["dev"]["mse"]
         save_run(folder, run, rater, {name: list(p.items.index) for name, p in parts.items()})
         card.write(folder, run, scores, curves)
     status.stage("Done", 1, 1)
@@ -110,13 +111,21 @@ def _fine_tune(
     status: Status,
     seed: int,
 ) -> pd.DataFrame:
-    """Train, and return the learning curves: each step's loss and each epoch's dev MSE."""
+    """Train, and return the learning curves: each step's loss and each epoch's dev MSE.
+
+    That of the last epoch is left for the final scoring, which reads the dev items anyway.
+    """
     total = model.recipe.steps_for(len(lessons))
     per_epoch = total // model.recipe.epochs
 
     def dev_mse(step: int) -> float:
-        due = len(dev.items) and step % per_epoch == 0
-        return reader.mse(model, dev) if due else np.nan
+        if dev.items.empty or step % per_epoch or step == total:
+            return np.nan
+        if step or not model.recipe.start_at_mean:
+            with stage("Scoring dev"):
+                return reader.mse(model, dev)
+        _, constant, _ = next(model.answers(reader.texts(dev)[:1]))  # whatever the text
+        return scoring.mse(constant, scoring.truth(dev, model.scale))
 
     rows = [(0, np.nan, dev_mse(0))]
     losses = status.track(fitting.steps(model, lessons, seed), "Training", total)

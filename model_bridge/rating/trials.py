@@ -74,7 +74,7 @@ def seconds_per_item(task: Task, recipe: Recipe) -> float:
     size = min(len(task.items), 2 * batch)
     sample = task.part(task.items["item"].sample(size, random_state=0))
     reader = Reader(sample, recipe)
-    list(reader.remember())
+    list(reader.remember(sample))
     model = RatingModel(reader.encoder, recipe, Scale.of(task.question, sample.ratings))
     lessons = examples(sample, model.scale, reader.windows)
     model.recipe = recipe.model_copy(update={"epochs": 2, "batch_size": batch})
@@ -91,7 +91,7 @@ def _reader(task: Task, session: str, recipe: Recipe) -> Reader:
     if key not in _kept:
         release()
         reader = Reader(task, recipe)
-        list(reader.remember())
+        list(reader.remember(task))
         weights = reader.encoder.named_parameters()
         _kept[key] = reader, {name: w.detach().clone() for name, w in weights if w.requires_grad}
     reader, pretrained = _kept[key]

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from jurybox.corpus_tools.progress import progress
+
 # A batch of about this many pieces keeps a core's matrix units busy and its memory small.
 BATCH_PIECES = 2048
 # Starting another batch costs about as much as reading this much padding.
@@ -56,7 +58,8 @@ def first_pieces(
 
 def _encoded(tokenizer: Any, texts: Sequence[str]) -> Iterator[tuple[Window, np.ndarray]]:
     """Each text as one window, however long, and the places of the text's own pieces in it."""
-    for start in range(0, len(texts), 256):  # in parts, as the tokenizer's own lists are bulky
+    # In parts, as the tokenizer's own lists are bulky.
+    for start in progress(range(0, len(texts), 256), "Tokenizing"):
         encoded = tokenizer(
             list(texts[start : start + 256]),
             return_offsets_mapping=True,

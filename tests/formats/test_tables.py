@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from jurybox import JuryboxError
 from jurybox.corpus_tools.formats import delimited, tables
 from jurybox.corpus_tools.formats.items import iter_items, read_items
-from jurybox.corpus_tools.formats.tables import iter_table, read_table, write_table
+from jurybox.corpus_tools.formats.tables import read_table, write_table
 
 FORMATS = ["csv", "tsv", "jsonl", "parquet", "xlsx"]
 AWKWARD = [
@@ -177,4 +177,4 @@ def test_items_stream_without_holding_the_texts(tmp_path, kind):
     tracemalloc.stop()
     assert written == 10_000
     assert peak < (tmp_path / f"in.{kind}").stat().st_size * 0.75
-    assert max(map(len, iter_table(tmp_path / "out.parquet", 300))) == 300
+    assert max(map(len, iter_items(tmp_path / "out.parquet", 300))) == 300

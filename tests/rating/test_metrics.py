@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from jurybox.corpus_tools.text import tokenize
 from jurybox.model_bridge import metrics
 
 
 def test_model_and_held_out_human_are_scored_against_the_same_others():
     marks = pd.DataFrame({"item": "a", "spans": [[(0, 3)], [(2, 3)], [(2, 3), (6, 7)]]})
-    words = {"a": metrics.word_spans("a b c d")}
+    words = {"a": np.array(tokenize("a b c d"))}
 
     rows = metrics.held_out_words(marks, words, {"a": np.array([0.6, 0.9, 0.1, 0.2])})
     scores = metrics.highlight_scores(rows, threshold=0.5)
@@ -24,7 +25,7 @@ def test_model_and_held_out_human_are_scored_against_the_same_others():
 
 def test_scores_are_undefined_where_nothing_was_marked():
     marks = pd.DataFrame({"item": "a", "spans": [[], []]})
-    rows = metrics.held_out_words(marks, {"a": metrics.word_spans("a b")}, {"a": np.zeros(2)})
+    rows = metrics.held_out_words(marks, {"a": np.array(tokenize("a b"))}, {"a": np.zeros(2)})
     assert metrics.highlight_scores(rows, 0.5)["f1"] is None
 
 

@@ -1,0 +1,130 @@
+"""What `commands.py` times: a name, a command, and the call that does the same.
+
+Later jobs use what earlier ones wrote.
+"""
+
+import re
+
+TABLE, ASKED = "answers.csv --items items.csv", "--question reader_perception"
+
+# What a call may use, which is made before its clock starts.
+GIVEN = {
+    "Q": "'reader_perception'",
+    "study": "jurybox.load('hosted')",
+    "table": "jurybox.load('answers.csv', items='items.csv')",
+    "corpus": "jurybox.load('release')",
+    "ratings": "jurybox.load('release').ratings('reader_perception')",
+    "scraped": "pandas.read_csv('scraped.csv').pipe(lambda rows: rows.assign(text_sha256="
+    "[hashlib.sha256(text.encode()).hexdigest() for text in rows['text']]))",
+    "guess": "lambda rows, cases: numpy.random.default_rng(0).random(len(cases))",
+    "fold": "pandas.Series({item: n % 5 for n, item in enumerate(ratings['item'].unique())})",
+    "story": "pandas.read_csv('items.csv')['text'][0]",
+    "predictor": "jurybox.Predictor('run')",
+    "tagger": "jurybox.BeliefTagger()",
+}
+
+PLAIN = [
+    ("`--help`", "--help", None),
+    ("`scrape`, saved pages", "scrape pages --out scraped.csv", "scrape('pages', 'scraped.csv')"),
+    ("`rebuild_texts`, saved pages", None, "rebuild_texts(scraped, 'cache', pages='pages')"),
+    ("`filter`", "filter items.csv --out kept.csv", "filter_items('items.csv', 'kept.csv')"),
+    ("`init`", "init new --items items.csv", "init('new', 'items.csv')"),
+    ("`rehearse`, until full", "rehearse new --out trial", "rehearse('new', 'trial')"),
+    ("`status`", "status hosted", "status('hosted')"),
+    ("`pause`", "pause hosted", "set_state('hosted', 'paused')"),
+    ("`close`", "close hosted", "set_state('hosted', 'closed')"),
+    ("`resume`", "resume hosted", "set_state('hosted', 'open')"),
+    ("`top-up`", "top-up hosted", "top_up('hosted')"),
+    ("`payments`", "payments hosted --out pay.csv", "payments('hosted', 'pay.csv')"),
+    ("`reconcile`", "reconcile hosted prolific.csv", "reconcile('hosted', 'prolific.csv')"),
+    ("`backup`", "backup hosted --out all.zip", "backup('hosted', 'all.zip')"),
+    ("`restore`", "restore all.zip --out restored", "restore('all.zip', 'restored')"),
+    ("`add`, as many again", "add restored more.csv", "add('restored', 'more.csv')"),
+    ("`erase`", "erase restored w0-1 --yes", "erase('restored', 'w0-1')"),
+    ("`load`, a study", None, "load('hosted')"),
+    ("`exclude`", None, "exclude(study, jurybox.Rules(min_minutes=5))"),
+    ("`export`, a study", "export hosted --out hosted-1", "export(study, 'hosted-1')"),
+    ("`load`, a table", None, "load('answers.csv', items='items.csv')"),
+    ("`export`, a table", f"export {TABLE} --out release", "export(table, 'release')"),
+    (
+        "`export --no-text`",
+        f"export {TABLE} --no-text --out bare",
+        "export(table, 'bare', text=False)",
+    ),
+    (
+        "`rebuild --items`",
+        "rebuild bare --items items.csv --out whole",
+        "rebuild('bare', 'whole', items='items.csv')",
+    ),
+    ("`verify`", "verify release", "verify('release')"),
+    ("`load`, a release", None, "load('release')"),
+    ("`report`", "report release --out report", "report(corpus, 'report')"),
+    ("`strategies`", f"strategies release {ASKED} --out five", "strategies(corpus, question=Q)"),
+    ("`cross_validate`, no learning", None, "cross_validate(ratings, 'interval', guess, fold)"),
+    ("`estimate`", f"estimate release {ASKED} --out values.csv", "estimate(corpus, question=Q)"),
+    ("`plan`", f"plan release {ASKED} --minutes 10", "plan(corpus, question=Q, minutes=10)"),
+    (
+        "`compare`",
+        f"compare {TABLE} guesses.csv {ASKED}",
+        "compare(table, 'guesses.csv', question=Q)",
+    ),
+]
+
+MODELS = [
+    (
+        "`train --epochs 1`",
+        f"train {TABLE} {ASKED} --model ENCODER --epochs 1 --out run",
+        "train(table, 'run', Q, model='ENCODER', epochs=1)",
+    ),
+    ("`predict`", "predict run items.csv --out new.csv", "predict('run', 'items.csv', 'new.csv')"),
+    ("`Predictor`, one story", None, "predictor.predict(story)"),
+    (
+        "`explain --limit 3`",
+        f"explain run {TABLE} --limit 3 --out why",
+        "explain('run', table, 'why', limit=3)",
+    ),
+    (
+        "`estimate --model`",
+        f"estimate {TABLE} {ASKED} --model ENCODER --out values.csv",
+        "estimate(table, question=Q, model='ENCODER')",
+    ),
+    (
+        "`pretrain --steps 3`",
+        "pretrain items.csv --model ENCODER --steps 3 --out genre",
+        "pretrain('items.csv', 'genre', model='ENCODER', steps=3)",
+    ),
+    (
+        "`experiment --dry-run`",
+        f"experiment {TABLE} {ASKED} --model ENCODER --dry-run --out results",
+        "experiment(table, 'results', Q, model='ENCODER', dry_run=True)",
+    ),
+    (
+        "`belief tag`",
+        "belief tag items.csv --out tags.jsonl",
+        "tag_belief('items.csv', 'tags.jsonl')",
+    ),
+    ("`BeliefTagger`, one story", None, "tagger(story)"),
+    # The corpus is a sixth of the stories, as the rules tagged them.
+    (
+        "`belief train`",
+        "belief train sixth.jsonl --out belief",
+        "train_belief('sixth.jsonl', 'belief')",
+    ),
+    (
+        "`belief evaluate`, logistic",
+        "belief evaluate sixth.jsonl --learner logistic --split sentences",
+        "evaluate_belief('sixth.jsonl', learners=['logistic'], splits=['sentences'])",
+    ),
+]
+
+
+def as_script(call):
+    """A program that makes `call`, and writes its time to the file `seconds`."""
+    function, *names = re.findall(r"\w+", re.sub(r"'.*?'", "", call))
+    lines = ["import hashlib, pathlib, time, numpy, pandas, jurybox"]
+    lines += [] if function in GIVEN else [f"from jurybox import {function}"]
+    lines += [f"{name} = {made}" for name, made in GIVEN.items() if name in (function, *names)]
+    lines += ["began = time.perf_counter()", call]
+    return "\n".join(
+        [*lines, "pathlib.Path('seconds').write_text(str(time.perf_counter() - began))"]
+    )
