@@ -18,7 +18,7 @@ PathLike = str | Path
 
 # On a cluster's shared disk one machine may not see another's locks, so each sweeps only its own.
 _PREFIX = f".jurybox-{zlib.crc32(platform.node().encode()):08x}-"
-_FULL = (errno.ENOSPC, errno.EDQUOT)
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager

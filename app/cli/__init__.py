@@ -1,5 +1,7 @@
 """The `jurybox` command. Modules here import nothing heavy until a command runs."""
 
+import atexit
+import gc
 import logging
 import signal
 from typing import Any
@@ -118,6 +120,10 @@ def main() -> None:
     log.propagate = False
     # Being told to stop unwinds like Ctrl-C, so that half-written drafts are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Searching the objects of torch and pandas for cycles, as they load and again on the way out,
+    # would be a third of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 for module in collect, hosting, manage, release, report, labels, belief, models:

@@ -14,16 +14,16 @@ def say(message: object, **options: Any) -> None:
     click.echo(message, **options)
 
 
-def with_progress(command: click.Command) -> click.Command:
+def with_progress(command: click.Command, group: str = "") -> click.Command:
     """Show the time that `command` has taken, from its first import, whenever no bar says more."""
     if isinstance(command, click.Group):
         for inner in command.commands.values():
-            with_progress(inner)
+            with_progress(inner, f"{command.name} ")
     elif work := command.callback:
 
         @functools.wraps(work)
         def timed(**given: Any) -> None:
-            with stage(f"Running {command.name}"):
+            with stage(f"Running {group}{command.name}"):
                 work(**given)
 
         command.callback = timed

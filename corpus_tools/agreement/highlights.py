@@ -25,7 +25,7 @@ def token_shares(highlights: pd.DataFrame, texts: Texts) -> pd.DataFrame:
     corpus, asked = marks.corpus, np.flatnonzero(marks.raters)
     rows = [
         (raters, corpus.spans(at), marks.votes[corpus.words_of(at)] / raters)
-        for at, raters in zip(asked, marks.raters[asked], strict=True)
+        for at, raters in zip(asked.tolist(), marks.raters[asked], strict=True)
     ]
     return pd.DataFrame(rows, corpus.items[asked].rename("item"), ["raters", "tokens", "shares"])
 

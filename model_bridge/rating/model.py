@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from jurybox.corpus_tools.errors import JuryboxError
 from jurybox.corpus_tools.progress import log
 from jurybox.model_bridge.rating.encoder import Encoder
 from jurybox.model_bridge.rating.examples import Example
@@ -15,6 +16,8 @@ from jurybox.model_bridge.rating.task import Scale
 from jurybox.model_bridge.rating.windows import BATCH_PIECES, Window, first_pieces, pieces
 
 Text = Sequence[Window]
+
+LONGEST_TEXT = 1_000_000  # characters; the states of all a text's pieces are held at once
 
 
 class RatingModel(torch.nn.Module):
@@ -90,6 +93,10 @@ class RatingModel(torch.nn.Module):
 
 def windows_for(encoder: Encoder, recipe: Recipe, texts: Sequence[str]) -> list[list[Window]]:
     """Each text's windows, as `recipe` has a model read it."""
+    if len(longest := max(texts, key=len, default="")) > LONGEST_TEXT:
+        raise JuryboxError(
+            f"The text that begins {longest[:40]!r} has over {LONGEST_TEXT:,} characters. Split it."
+        )
     if not recipe.cut_at:
         return encoder.windows(texts)
     length = min(recipe.cut_at, encoder.length)

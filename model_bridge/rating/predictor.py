@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from jurybox.corpus_tools.errors import JuryboxError
 from jurybox.corpus_tools.formats.items import count_items, iter_items
 from jurybox.corpus_tools.formats.tables import write_table
 from jurybox.corpus_tools.output import PathLike
@@ -29,8 +30,11 @@ class Predictor:
 
     def read(self, texts: str | Iterable[str]) -> list[Reading]:
         """Each text's rating with a score for every word. A blank text's rating is NaN."""
+        if isinstance(texts, pd.DataFrame):  # which would otherwise give its columns' names
+            raise JuryboxError("Give the texts themselves, such as table['text'].")
         given = [texts] if isinstance(texts, str) else texts
-        listed = ["" if pd.isna(text) else str(text) for text in given]
+        # Half of a surrogate pair becomes "?", which keeps the offsets.
+        listed = ["" if pd.isna(t) else str(t).encode(errors="replace").decode() for t in given]
         return in_order(progress(self.stream(listed), "Predicting", total=len(listed)))
 
     def stream(self, texts: Sequence[str]) -> Iterator[tuple[int, Reading]]:

@@ -1,6 +1,6 @@
 """Loading and saving Hugging Face models, set up to run fast on this machine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from transformers.masking_utils import eager_mask
 
 from jurybox.corpus_tools.errors import JuryboxError
 from jurybox.corpus_tools.output import PathLike
-from jurybox.corpus_tools.progress import stage
+from jurybox.corpus_tools.progress import log, stage
 from jurybox.model_bridge.rating.hardware import device, precision, reuse_memory, seeded
 from jurybox.model_bridge.rating.windows import Window
 
@@ -39,8 +39,12 @@ def load_pretrained(name: PathLike, kind: Any) -> tuple[Any, Any]:
     # Seeded, because the parts that a checkpoint lacks, such as a pooler, start at random.
     with _loading(name), seeded(0):
         # Naming the attention here keeps a configuration from naming code to fetch for it.
-        model = kind.from_pretrained(
-            name, dtype=torch.float32, attn_implementation="eager", trust_remote_code=False
+        model, loaded = kind.from_pretrained(
+            name,
+            dtype=torch.float32,
+            attn_implementation="eager",
+            trust_remote_code=False,
+            output_loading_info=True,
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     if model.config.is_encoder_decoder or tokenizer.pad_token_id is None or not tokenizer.is_fast:
@@ -49,6 +53,7 @@ def load_pretrained(name: PathLike, kind: Any) -> tuple[Any, Any]:
         )
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise JuryboxError(f"{name} has no tokenizer. Save one in it, with save_pretrained.")
+    _check_weights(name, model, loaded["missing_keys"])
     if model._supports_sdpa and model.config.model_type in STACKS:
         plain = device().type == "cpu" and precision() == torch.bfloat16
         transformers.AttentionInterface.register("jurybox", _plain_attention)
@@ -68,9 +73,9 @@ def save_pretrained(tokenizer: Any, model: Any, folder: Path) -> None:
     try:
         with _quiet():
             model.save_pretrained(folder)
-    except SafetensorError as error:
+            tokenizer.save_pretrained(folder)
+    except Exception as error:  # the tokenizers library raises nothing more exact
         raise JuryboxError(f"Cannot write the model: {error}. Is the disk full?") from None
-    tokenizer.save_pretrained(folder)
 
 
 def window_length(tokenizer: Any, config: Any) -> int:
@@ -87,6 +92,19 @@ def padded(batch: Sequence[Window], tokenizer: Any) -> dict[str, torch.Tensor]:
     ids[mask] = np.concatenate([window.ids for window in batch])
     arguments = {"input_ids": ids, "attention_mask": mask}
     return {key: torch.from_numpy(a).to(device(), torch.long) for key, a in arguments.items()}
+
+
+def _check_weights(name: PathLike, model: Any, missing: Collection[str]) -> None:
+    """transformers fills in at random whatever a checkpoint lacks."""
+    inside = "" if model.base_model is model else f"{model.base_model_prefix}."
+    lacking = sorted(key for key in missing if "pooler" not in key)
+    if needed := [key for key in lacking if key.startswith(inside)]:
+        raise JuryboxError(
+            f"{name} lacks {len(needed):,} of the weights that its config.json calls for, such as "
+            f"{needed[0]}. Save the model again, with save_pretrained."
+        )
+    if lacking:
+        log.warning(f"{name} has no language-model head, so that starts at random.")
 
 
 def _plain_attention(

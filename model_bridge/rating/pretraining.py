@@ -51,6 +51,8 @@ def pretrain(
     `out`.unfinished, from which the same call resumes.
     """
     name = str(model or RECIPES["default"].model)
+    if not (isinstance(items, str | Path) and Path(items).is_file()):
+        raise JuryboxError("Pretraining reads its texts again to resume, so give a file of them.")
     if batch_size < 1 or not 0 < rate < math.inf or (steps is not None and steps < 1):
         raise JuryboxError("The steps, the batch size and the rate must be numbers above zero.")
     plan: dict[str, Any] = {"model": name, "items_hash": file_hash(Path(items)), "steps": steps}

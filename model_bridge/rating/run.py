@@ -67,8 +67,9 @@ def load_run(folder: PathLike) -> tuple[Run, RatingModel]:
 def load_splits(folder: PathLike) -> dict[str, list[str]]:
     """The ids of the items that a run had as train, dev and test."""
     try:
-        return json.loads((Path(folder) / SPLITS).read_bytes())
-    except ValueError as error:
+        content = json.loads((Path(folder) / SPLITS).read_bytes())
+        return {name: list(content[name]) for name in ("train", "dev", "test")}
+    except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
         raise _damaged(Path(folder), error) from None
 
 

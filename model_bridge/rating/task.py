@@ -106,7 +106,9 @@ def split(data: Dataset, task: Task, seed: int) -> dict[str, Task]:
     if len(parts["train"].items) < 2 or parts["test"].items.empty:
         raise JuryboxError(
             f"The split leaves {len(parts['train'].items)} rated items to train on and "
-            f"{len(parts['test'].items)} to test on. Rate more items, with different texts."
+            f"{len(parts['test'].items)} to test on. Rate more items, with different texts"
+            + ", or mark more of each kind in the `split` column" * own
+            + "."
         )
     return parts
 

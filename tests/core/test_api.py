@@ -1,10 +1,9 @@
-import time
+import pickle
 
 import pandas as pd
 import pytest
 
 import jurybox
-from jurybox.corpus_tools.progress import progress
 
 
 def test_a_function_takes_a_dataset_a_frame_or_a_path(tmp_path):
@@ -18,11 +17,5 @@ def test_a_function_takes_a_dataset_a_frame_or_a_path(tmp_path):
         jurybox.estimate(tmp_path / "absent.csv")
 
 
-def test_progress_in_a_log_is_whole_lines(capsys):
-    with progress(None, "Reading", total=2) as bar:
-        bar.start_t = bar.last_print_t = time.time() - 10
-        bar.update()
-    logged = capsys.readouterr().err
-    assert logged.startswith("Reading:  50%")
-    assert logged.endswith("\n")
-    assert "\r" not in logged
+def test_a_function_can_be_sent_to_another_process():
+    assert pickle.loads(pickle.dumps(jurybox.load)) is jurybox.load

@@ -1,6 +1,7 @@
 import errno
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -88,3 +89,16 @@ def test_an_existing_output_is_refused_before_the_source_is_read(jurybox, tmp_pa
 def test_a_full_disk_names_the_output(tmp_path):
     with pytest.raises(OSError, match=r"table\.csv"), new_file(tmp_path / "table.csv"):
         raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_stray_marker_does_not_cost_a_project_its_files(tmp_path, monkeypatch):
+    (tmp_path / "report.json").write_text("{}")
+    (tmp_path / "pilots/first").mkdir(parents=True)
+    (tmp_path / "pilots/first/study.toml").write_text("precious")
+    replacing = partial(new_folder, marker="report.json", overwrite=True)
+    with pytest.raises(JuryboxError, match="first, which would be lost"), replacing(tmp_path):
+        pass
+    monkeypatch.chdir(tmp_path / "pilots")
+    with pytest.raises(JuryboxError, match="working in"), replacing(".."):
+        pass
+    assert (tmp_path / "pilots/first/study.toml").read_text() == "precious"

@@ -5,6 +5,7 @@ import tracemalloc
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -178,3 +179,13 @@ def test_items_stream_without_holding_the_texts(tmp_path, kind):
     assert written == 10_000
     assert peak < (tmp_path / f"in.{kind}").stat().st_size * 0.75
     assert max(map(len, iter_items(tmp_path / "out.parquet", 300))) == 300
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet"])
+def test_arrows_lists_are_written_as_pythons_are(tmp_path, kind, monkeypatch):
+    monkeypatch.setattr("jurybox.corpus_tools.formats.tables.PART", 2)
+    lists = {"pairs": [[[0, 2], [3, 9]], [], [[7, 8]]], "shares": [[0.0, 1 / 3], [], [None, 1e-7]]}
+    arrows = {name: pd.arrays.ArrowExtensionArray(pa.array(cells)) for name, cells in lists.items()}
+    write_table(pd.DataFrame(lists), tmp_path / f"python.{kind}")
+    write_table(pd.DataFrame(arrows), tmp_path / f"arrow.{kind}")
+    assert (tmp_path / f"arrow.{kind}").read_bytes() == (tmp_path / f"python.{kind}").read_bytes()

@@ -12,6 +12,7 @@ from tiny_models import save_tiny_encoder
 from jurybox import JuryboxError
 from jurybox.model_bridge.rating import encoder as encoders
 from jurybox.model_bridge.rating.encoder import Encoder
+from jurybox.model_bridge.rating.hardware import fast_products
 from jurybox.model_bridge.rating.pretrained import STACKS
 from jurybox.model_bridge.rating.windows import by_length, piece_offsets
 
@@ -108,3 +109,21 @@ def test_code_in_a_model_folder_is_never_run(tmp_path, tiny):
 
     assert np.isfinite(encoder(flat(encoder, TEXTS)).detach().cpu().numpy()).all()
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_checkpoint_that_lacks_layers_is_refused(tmp_path, tiny):
+    folder = shutil.copytree(tiny, tmp_path / "short")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 5}))
+    with pytest.raises(JuryboxError, match=r"lacks 16 of the weights.*layer\.4"):
+        Encoder(folder)
+
+
+@pytest.mark.parametrize("family", ["bert", "modernbert", "albert"])
+def test_inner_states_are_the_models_own(tmp_path, family):
+    encoder = Encoder(save_tiny_encoder(tmp_path, family))
+    [[window]] = encoder.windows(TEXTS[:1])
+    with torch.no_grad(), fast_products():
+        ids = torch.tensor(window.ids[None]).long()
+        layers = encoder.model(ids, output_hidden_states=True).hidden_states
+        assert torch.allclose(encoder.inner([window], 0.5)[0], layers[2][0], atol=1e-5)

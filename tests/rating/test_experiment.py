@@ -1,6 +1,8 @@
 import logging
+import os
 import shutil
 
+import joblib
 import pandas as pd
 import pytest
 from tiny_models import save_tiny_encoder, simulated_answers
@@ -8,6 +10,7 @@ from tiny_models import save_tiny_encoder, simulated_answers
 import jurybox
 from jurybox import JuryboxError, Recipe
 from jurybox.model_bridge.rating import trials
+from jurybox.model_bridge.rating.execution import engine
 from jurybox.model_bridge.rating.experiments import Search
 from jurybox.model_bridge.rating.trials import Trial
 
@@ -118,3 +121,16 @@ def test_other_data_is_never_mixed_with_kept_runs(finished, tiny):
 def test_a_dry_run_writes_nothing(tmp_path, data, tiny):
     assert jurybox.experiment(data, tmp_path / "out", model=tiny, dry_run=True, **SMALL) is None
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("content", ['{"budget": 12}', "not JSON"])
+def test_a_folder_with_another_plan_is_never_replaced(tmp_path, data, tiny, content):
+    (tmp_path / "plan.json").write_text(content)
+    with pytest.raises(JuryboxError, match="not an experiment's"):
+        jurybox.experiment(data, tmp_path, model=tiny, overwrite=True, **SMALL)
+    assert (tmp_path / "plan.json").read_text() == content
+
+
+def test_a_killed_worker_is_explained():
+    with pytest.raises(JuryboxError, match="fewer --workers"), engine(2, None):
+        joblib.Parallel()([joblib.delayed(os._exit)(1)])

@@ -74,3 +74,26 @@ def test_a_broken_or_newer_run_is_refused(tmp_path, tiny_run, name, content, mes
         (folder / name).write_text(content)
     with pytest.raises(JuryboxError, match=message):
         Predictor(folder)
+
+
+def test_a_fault_in_the_last_row_is_found_before_the_model_is_loaded(tmp_path):
+    items = pd.DataFrame({"item": [*range(3_000), 0], "text": "a vote"})
+    with pytest.raises(JuryboxError, match="repeats the id"):
+        box.predict(tmp_path / "no-run", items, tmp_path / "out.csv")
+
+
+def test_what_is_no_list_of_texts_is_refused(tiny_run):
+    predictor = Predictor(tiny_run)
+    with pytest.raises(JuryboxError, match="texts themselves"):
+        predictor.predict(pd.DataFrame({"text": ["a vote", "a road"]}))
+    with pytest.raises(JuryboxError, match="over 1,000,000 characters"):
+        predictor.predict("a vote " * 200_000)
+    assert predictor.read("a \ud800 vote")[0].words.tolist() == [[0, 1], [4, 8]]
+
+
+@pytest.mark.parametrize("content", ["", "[]", "{}"])
+def test_damaged_splits_are_named(tmp_path, tiny_run, data, content):
+    run = shutil.copytree(tiny_run, tmp_path / "run")
+    (run / "splits.json").write_text(content)
+    with pytest.raises(JuryboxError, match="damaged"):
+        box.explain(run, data, tmp_path / "out")

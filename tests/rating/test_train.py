@@ -44,7 +44,9 @@ def test_the_run_folder_holds_only_data_and_a_card(run):
     assert kinds == {".json", ".safetensors", ".csv", ".svg", ".md"}
     card = (run / "README.md").read_text(encoding="utf-8")
     assert "how readers perceive a text. It does not predict whether anyone is guilty" in card
-    assert pd.read_csv(run / "curves.csv")["dev_mse"].count() == 4
+    first, _, _, last = pd.read_csv(run / "curves.csv")["dev_mse"].dropna()
+    dev = read(run, "metrics.json")["dev"]
+    assert (first, last) == pytest.approx((dev["baseline_mse"], dev["mse"]), rel=1e-4)
 
 
 def test_the_same_seed_gives_the_same_run_even_with_dropout(tmp_path, data, tiny):

@@ -1,6 +1,9 @@
 """From saved pages, through a simulated study, to a release and back."""
 
+import shutil
+
 import pytest
+import tomlkit
 
 from jurybox import Rules, export, filter_items, init, load, rehearse, scrape
 from jurybox.corpus_tools.agreement import summary
@@ -50,3 +53,13 @@ def test_other_rules_are_on_record_and_pseudonyms_stay(folder):
     changes = {change["rule"]: change["after"] for change in second.info["rule_changes"]}
     assert (changes["min_minutes"], changes["test_annotators"]) == (None, 1)
     assert "secret-tester" not in (folder / "second" / "manifest.json").read_text("utf-8")
+
+
+def test_swapping_one_test_annotator_for_another_is_on_record(folder):
+    study = shutil.copytree(folder / "crowd", folder / "swapped")
+    settings = tomlkit.parse((study / "study.toml").read_text("utf-8"))
+    settings["exclusions"]["test_annotators"] = ["simulated-0001"]
+    (study / "study.toml").write_text(tomlkit.dumps(settings), "utf-8")
+    rules = load(study).rules.model_copy(update={"test_annotators": ("simulated-0002",)})
+    changes = load(study, rules=rules).info["rule_changes"]
+    assert [(change["rule"], change["after"]) for change in changes] == [("test_annotators", 1)] * 2

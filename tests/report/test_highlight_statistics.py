@@ -7,6 +7,8 @@ import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
 
@@ -177,3 +179,17 @@ def test_words_that_nobody_marked_are_not_among_those_that_differ():
         for span in ((0, 4), (5, 9))
     )
     assert ag.word_differences(first, second)["difference"].to_dict() == {"grim": 1, "calm": -1}
+
+
+@given(st.lists(st.text("aB' ’\n.市🌧e\u0301\u00a0", max_size=12), max_size=5), st.data())
+def test_a_corpus_has_the_tokenizers_words_or_the_given_ones(texts, drawn):
+    texts = dict(zip("abcde", texts, strict=False))
+    own = {
+        item: [(0, len(text))] for item, text in texts.items() if text and drawn.draw(st.booleans())
+    }
+    corpus = ag.Corpus(texts, own)
+    for at, (item, text) in enumerate(texts.items()):
+        spans = own.get(item) or tokenize(text)
+        assert list(map(tuple, corpus.spans(at).tolist())) == spans
+        words = corpus.vocabulary[corpus.word[corpus.words_of(at)]]
+        assert list(words) == [text[a:b].lower().replace("’", "'") for a, b in spans]
