@@ -18,7 +18,7 @@ from sqlalchemy import func, select
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from jurybox.app.create import create
-from jurybox.app.crowd import Person, Topics
+from jurybox.app.crowd import KINDS, Person, Topics
 from jurybox.app.database import sync_seldom
 from jurybox.app.factory import create_app
 from jurybox.app.recruiting import PLATFORMS
@@ -80,6 +80,7 @@ def rehearse(
     texts = [story["text"] for part in parts for story in part]
     # Rules that nobody can pass must not keep the rehearsal going for ever.
     needed = settings.quota * math.ceil(len(texts) / settings.items_per_participant)
+    expected = round(needed / KINDS["careful"])
 
     with new_folder(out, MARKER, overwrite) as draft:
         (draft / MARKER).write_text("Every answer in this study is simulated.\n", encoding="utf-8")
@@ -88,7 +89,7 @@ def rehearse(
         with open_store(draft, lambda: stage.now) as store:
             sync_seldom(store.engine)
             with _served(store) as post:
-                stage.run(store, post, participants or 3 * needed + 20, needed)
+                stage.run(store, post, participants or 3 * needed + 20, expected)
             with store.writing() as db:
                 release_overdue(db, store.study, math.inf)
                 verdicts = Counter(db.scalars(select(submission.c.verdict)))
