@@ -23,13 +23,14 @@ def piece_attributions(
         contrast = np.eye(scale.outputs)[rating.argmax()] - 1 / scale.outputs
     direction = torch.as_tensor(contrast, dtype=torch.float32, device=device())
 
+    layer = getattr(network, "embeddings", None) or network.get_input_embeddings()
+
     def output(ids: torch.Tensor, window: Window) -> torch.Tensor:
         with fast_products():
-            states = network(input_ids=ids).last_hidden_state
+            states = network(input_ids=ids, **_positions(layer, ids)).last_hidden_state
         vectors = model.pool(states.flatten(0, 1).float(), [window] * len(ids))
         return model.heads["rating"](vectors) @ direction * (len(window) / pieces(text))
 
-    layer = getattr(network, "embeddings", None) or network.get_input_embeddings()
     method = LayerIntegratedGradients(output, layer)
     scores, gained = [], 0.0
     # The output is a weighted sum over the windows, so each can be explained alone.
@@ -48,3 +49,11 @@ def piece_attributions(
         scores.append(found[0].sum(-1).detach().cpu().numpy())
         gained += float(output(ids, window) - output(baseline, window))
     return np.concatenate(scores), gained
+
+
+def _positions(layer: torch.nn.Module, ids: torch.Tensor) -> dict[str, torch.Tensor]:
+    """RoBERTa's family gives padding no position, so a word would be credited with its place."""
+    if not (hasattr(layer, "position_embeddings") and hasattr(layer, "padding_idx")):
+        return {}
+    places = torch.arange(ids.shape[1], device=ids.device) + layer.padding_idx + 1
+    return {"position_ids": places.expand_as(ids)}

@@ -21,9 +21,13 @@ def test_the_word_that_drives_the_rating_gets_the_attribution(tmp_path, run, dat
     assert result["unexplained"] < 0.15
 
 
-@pytest.mark.parametrize("pooling", ["mean", "cls"])
-def test_attributions_add_up_to_the_change_in_rating_across_windows(tmp_path, data, pooling):
-    lively = save_tiny_encoder(tmp_path / "encoder", initializer_range=0.2)
+@pytest.mark.parametrize(
+    ("pooling", "family"), [("mean", "bert"), ("cls", "bert"), ("mean", "roberta")]
+)
+def test_attributions_add_up_to_the_change_in_rating_across_windows(
+    tmp_path, data, pooling, family
+):
+    lively = save_tiny_encoder(tmp_path / "encoder", family, initializer_range=0.2)
     jurybox.train(data, tmp_path / "run", model=lively, pooling=pooling, rate=2e-3)
     model = jurybox.Predictor(tmp_path / "run").model
     (windows,) = model.encoder.windows(["a grim vote near the grim river. " * 8])
