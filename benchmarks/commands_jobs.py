@@ -29,7 +29,11 @@ PLAIN = [
     ("`rebuild_texts`, saved pages", None, "rebuild_texts(scraped, 'cache', pages='pages')"),
     ("`filter`", "filter items.csv --out kept.csv", "filter_items('items.csv', 'kept.csv')"),
     ("`init`", "init new --items items.csv", "init('new', 'items.csv')"),
-    ("`rehearse`, until full", "rehearse new --out trial", "rehearse('new', 'trial')"),
+    (
+        "`rehearse`, up to 2,000 people",
+        "rehearse new --participants 2000 --out trial",
+        "rehearse('new', 'trial', 2000)",
+    ),
     ("`status`", "status hosted", "status('hosted')"),
     ("`pause`", "pause hosted", "set_state('hosted', 'paused')"),
     ("`close`", "close hosted", "set_state('hosted', 'closed')"),
