@@ -63,7 +63,9 @@ def rebuild_texts(
         closing(Workers(workers)) as pool,
     ):
         files = None if pages is None else _index(Path(pages), sources, pool)
-        readings = pool.run(_tasks(sources, profiles, files, web), len(rows))
+        readings = pool.run(
+            _tasks(sources, profiles, files, web), len(rows), batch=16 if files else 1
+        )
         bar = progress(readings, "Rebuilding", unit=" stories", total=len(rows))
         for (item, source, _, expected), trail, reading in zip(rows, trails, bar, strict=True):
             text = redo(reading.text, trail)
@@ -91,7 +93,7 @@ def _index(folder: Path, sources: list[str], pool: Workers) -> dict[str, Path]:
     files = saved_pages([folder])
     if not any(map(is_address, sources)):
         return files
-    readings = pool.run((partial(read_saved, *file) for file in files.items()), len(files))
+    readings = pool.run((partial(read_saved, *f) for f in files.items()), len(files), batch=16)
     bar = progress(readings, "Reading saved pages", unit=" pages", total=len(files))
     return {page.canonical: files[page.source] for page in bar if page.canonical} | files
 
