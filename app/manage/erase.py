@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Collection
 
-from sqlalchemy import ColumnElement, Engine, select
+from sqlalchemy import ColumnElement, Engine, select, text
 from sqlalchemy.exc import DBAPIError
 
 from jurybox.app import jobs
@@ -15,6 +15,15 @@ from jurybox.corpus_tools.errors import JuryboxError
 from jurybox.corpus_tools.output import PathLike
 
 PATIENCE = 60  # seconds
+
+# PostgreSQL copies deleted rows into the new files for as long as a transaction from before the
+# deletion reads this database, or writes any database on the server.
+_NEXT_TRANSACTION = text("SELECT CAST(pg_snapshot_xmax(pg_current_snapshot()) AS text)")
+_ALL_NEWER = text("""
+    SELECT pg_snapshot_xmin(pg_current_snapshot()) >= CAST(:erased AS xid8) AND NOT EXISTS (
+        SELECT FROM pg_stat_activity
+        WHERE datname = current_database()
+          AND age(backend_xmin) > age(CAST(CAST(:erased AS xid8) AS xid)))""")
 
 
 def erase(study: PathLike, *participants: str) -> int:
@@ -73,6 +82,11 @@ def _scrub(engine: Engine) -> None:
     """Deleted rows linger in free pages and in the log until the files are written anew."""
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
         if engine.dialect.name != "sqlite":
+            erased = db.scalar(_NEXT_TRANSACTION)
+            _insist(
+                lambda: db.scalar(_ALL_NEWER, {"erased": erased}),
+                "An older transaction is still open on the database server",
+            )
             for table in annotator, submission, assignment, answer:
                 # ANALYZE replaces the sample values that the planner keeps.
                 db.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {table.name}")

@@ -11,6 +11,7 @@ from sqlalchemy import text
 
 import jurybox as api
 from jurybox.app import jobs
+from jurybox.app.database import postgres_engine
 from jurybox.app.manage import erase
 from jurybox.app.manage.tasks import perform
 
@@ -128,6 +129,21 @@ def test_erasing_rewrites_postgres_files_and_the_sqlite_file_left_behind(make_st
             assert tables_holding() == 2 and holding(before.folder, NAME)
             api.erase(before.folder, NAME)
             assert tables_holding() == 0 and not holding(before.folder, NAME, SAID)
+
+
+def test_an_erasure_waits_for_older_transactions_on_postgres(make_study, monkeypatch):
+    monkeypatch.setattr(erase, "PATIENCE", 0)
+    with fresh_postgres() as url, fresh_postgres() as other:
+        study, elsewhere = make_study(database_url=url), postgres_engine(other)
+        study.participant(NAME).complete()
+        study.participant("second").complete()
+        with study.store.reading(), pytest.raises(api.JuryboxError, match="older transaction"):
+            api.erase(study.folder, NAME)
+        with elsewhere.begin() as db, pytest.raises(api.JuryboxError, match="older transaction"):
+            db.execute(text("SELECT pg_current_xact_id()"))
+            api.erase(study.folder, "second")
+        elsewhere.dispose()
+        study.store.close()
 
 
 def test_an_erasure_that_a_reader_holds_up_says_so_and_can_be_finished(make_study, monkeypatch):
