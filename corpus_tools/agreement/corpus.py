@@ -60,7 +60,10 @@ class Corpus:
     @classmethod
     def of_items(cls, items: pd.DataFrame) -> "Corpus":
         """The `text` of a table that is indexed by item, with any imported `tokens`."""
-        return cls(items["text"], items["tokens"].dropna().to_dict() if "tokens" in items else None)
+        cells = items["tokens"].items() if "tokens" in items else ()
+        # A user's own column of that name, such as a count, holds no spans.
+        spans = {item: own for item, own in cells if pd.api.types.is_list_like(own)}
+        return cls(items["text"], spans)
 
     def words_of(self, at: int) -> slice:
         """Where the words of the text at that position lie in the flat arrays."""

@@ -40,3 +40,10 @@ def test_the_interval_agrees_with_scipy():
     sample = np.random.default_rng(0).normal(size=20)
     theirs = stats.bootstrap([sample], np.mean, method="percentile", rng=0).confidence_interval
     assert metrics.mean_interval(sample) == pytest.approx(tuple(theirs), abs=0.04)
+
+
+@pytest.mark.parametrize("count", [2, "2"])
+def test_a_tokens_column_without_spans_leaves_the_words_as_they_are(count):
+    items = pd.DataFrame({"text": "grim vote", "tokens": [count, [(0, 9)]]}, ["a", "b"])
+    words = metrics.words_of(items)
+    assert (words["a"].tolist(), words["b"].tolist()) == ([[0, 4], [5, 9]], [[0, 9]])
