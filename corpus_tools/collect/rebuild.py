@@ -17,7 +17,7 @@ from jurybox.corpus_tools.collect.fetch import PAUSE, TIMEOUT, Fetcher
 from jurybox.corpus_tools.collect.pages import PageCache, saved_pages
 from jurybox.corpus_tools.collect.profile import Profile
 from jurybox.corpus_tools.collect.trail import Trail, read_trail, redo
-from jurybox.corpus_tools.collect.workers import Workers
+from jurybox.corpus_tools.collect.workers import SAVED_BATCH, Workers
 from jurybox.corpus_tools.errors import JuryboxError
 from jurybox.corpus_tools.output import PathLike
 from jurybox.corpus_tools.progress import progress
@@ -63,9 +63,8 @@ def rebuild_texts(
         closing(Workers(workers)) as pool,
     ):
         files = None if pages is None else _index(Path(pages), sources, pool)
-        readings = pool.run(
-            _tasks(sources, profiles, files, web), len(rows), batch=16 if files else 1
-        )
+        tasks = _tasks(sources, profiles, files, web)
+        readings = pool.run(tasks, len(rows), SAVED_BATCH if files else 1)
         bar = progress(readings, "Rebuilding", unit=" stories", total=len(rows))
         for (item, source, _, expected), trail, reading in zip(rows, trails, bar, strict=True):
             text = redo(reading.text, trail)
@@ -93,7 +92,7 @@ def _index(folder: Path, sources: list[str], pool: Workers) -> dict[str, Path]:
     files = saved_pages([folder])
     if not any(map(is_address, sources)):
         return files
-    readings = pool.run((partial(read_saved, *f) for f in files.items()), len(files), batch=16)
+    readings = pool.run((partial(read_saved, *f) for f in files.items()), len(files), SAVED_BATCH)
     bar = progress(readings, "Reading saved pages", unit=" pages", total=len(files))
     return {page.canonical: files[page.source] for page in bar if page.canonical} | files
 

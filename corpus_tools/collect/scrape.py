@@ -18,7 +18,7 @@ from jurybox.corpus_tools.collect.pages import PageCache, is_saved_page, saved_p
 from jurybox.corpus_tools.collect.profile import Profile
 from jurybox.corpus_tools.collect.results import Funnel, Spool, beside, drafts, frames
 from jurybox.corpus_tools.collect.trail import write_trail
-from jurybox.corpus_tools.collect.workers import Workers
+from jurybox.corpus_tools.collect.workers import SAVED_BATCH, Workers
 from jurybox.corpus_tools.errors import JuryboxError
 from jurybox.corpus_tools.formats.tables import write_table
 from jurybox.corpus_tools.output import PathLike
@@ -67,7 +67,7 @@ def scrape(
         tasks = (partial(read_saved, name, path, selectors) for name, path in files.items())
         crawl = Crawl(visits, fetcher, pool, selectors, max_pages)
         with progress(None, "Reading pages", unit=" pages") as bar:
-            saved = zip(files, pool.run(tasks, len(files), batch=16), strict=True)
+            saved = zip(files, pool.run(tasks, len(files), SAVED_BATCH), strict=True)
             for asked, page in chain(saved, crawl):
                 if page.text:
                     notices.add(site(page.source), page.title, page.text, _plain(page, crawl.found))

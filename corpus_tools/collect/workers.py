@@ -17,6 +17,7 @@ from jurybox.corpus_tools.errors import JuryboxError
 
 T = TypeVar("T")
 
+SAVED_BATCH = 16  # saved pages that go to a worker at once
 _WORTH_STARTING = 60  # tasks; fewer are done before the workers would be up
 _MAX_WORKERS = 8
 
