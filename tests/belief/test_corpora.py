@@ -141,7 +141,7 @@ def test_document_ids_are_read_in_any_quotation_marks(tmp_path):
         ("a.jsonl", b'{"text": "a", "tags": [[0, 1, "YES"]]}', "'YES' is not a tag"),
         ("a.jsonl", b'{"text": "He fled", "tags": [[2, 6, "CB"]]}', "cut through a word"),
         ("a.jsonl", b"[" * 100_000, "line 1: expected JSON"),
-        ("a.jsonl.gz", gzip.compress(b"{}")[:-6], "cut off"),
+        ("a.jsonl.gz", gzip.compress(b"{}", mtime=0)[:-6], "cut off"),
         ("a.xml", GATE.encode("cp1252")[:200], "not valid XML"),
         ("a.xml", b"", "not valid XML"),
         ("a.xml", b"<a>" * 1_000 + b"</a>" * 1_000, "not valid XML.*depth"),
