@@ -124,7 +124,7 @@ def test_quotes_and_commas_that_belong_to_the_text(tmp_path):
         ("t.jsonl", b"".join(b'{"%d":1}\n' % n for n in range(20_000)), "different keys"),
         ("t.csv", b"item,body\na,text\n", "no `text` column"),
         ("t.csv", b"text,text\na,b\n", "two columns called 'text'"),
-        ("t.csv.gz", gzip.compress(b"text\n" * 99)[:-9], "not a whole gzip"),
+        ("t.csv.gz", gzip.compress(b"text\n" * 99, mtime=0)[:-9], "not a whole gzip"),
         ("t.jsonl", b'{"text": "a"}\n{"text": "b', "row 2: is not JSON"),
         ("t.json", b"[" * 100_000, "not valid JSON"),
         ("t.parquet", b"PAR1", "not a whole Parquet"),
